@@ -1,0 +1,1 @@
+"""Exact mathematics: formulas, generators, weights, expectations, constants and claims."""

@@ -1,0 +1,1 @@
+"""Floating-point work: bounds, samplers, estimators and Monte Carlo studies."""
