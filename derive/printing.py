@@ -1,0 +1,224 @@
+"""Expressions as LaTeX in a paper's style, and as text that SymPy reads back."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import sympy as sp
+from sympy.printing.latex import LatexPrinter
+from sympy.printing.str import StrPrinter
+
+#: The Greek letters that TeX has a command for, by character.
+GREEK = dict(
+    zip(
+        "αβγδϵεζηθϑικλμνξπρϱστυϕφχψωΓΔΘΛΞΠΣΥΦΨΩ",
+        """alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu nu xi pi rho
+        varrho sigma tau upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi
+        Omega""".split(),  # noqa: SIM905
+        strict=True,
+    )
+)
+_SPECIALS = {c: "\\" + c for c in "_{}$&#% "} | {"\\": r"\backslash ", "^": r"\wedge ", "~": r"\sim "}
+_SUBSCRIPTED = re.compile(r"([^\W\d_]+)(?:_([^\W_]+)|(\d+))")
+_TALL = r"\\(?:frac|int|sum|prod|left|right|begin|binom)"
+_LOW_BRACKETS = re.compile(rf"(?:\\!)?\\left\(((?:(?!{_TALL}).)*?) ?\\right\)")
+
+
+def latex(expr: Any) -> str:
+    """`expr` as LaTeX that needs only amsmath. A symbol's name is never taken for markup."""
+    printed, changes = _PaperPrinter({"ln_notation": True}).doprint(expr), 1
+    while changes:
+        printed, changes = _LOW_BRACKETS.subn(r"(\1)", printed)
+    return printed
+
+
+def text(expr: Any, parameters: Iterable[str] = ()) -> str:
+    """`expr` with SymPy's function names, or mpmath's where SymPy has none.
+
+    It reads back even where a symbol of `expr`, or one of the model's `parameters`, is named gamma.
+    """
+    symbols = expr.atoms(sp.Symbol) if isinstance(expr, sp.Basic) else ()
+    return _TextPrinter({*parameters, *(symbol.name for symbol in symbols)}).doprint(expr)
+
+
+def latex_name(name: str) -> str:
+    """A parameter's name in mathematics: lambda is λ, nu1 and nu_1 are ν₁, and a word is in italics."""
+    if parts := _SUBSCRIPTED.fullmatch(name):
+        return f"{latex_name(parts[1])}_{{{latex_name(parts[2] or parts[3])}}}"
+    if (letter := GREEK.get(name, name)) in GREEK.values():
+        return "\\" + letter
+    if re.fullmatch(r"[A-Za-z]|[0-9]+", name):
+        return name
+    spelt = (f"\\{GREEK[c]} " if c in GREEK else _SPECIALS.get(c, c) for c in name)
+    return rf"\mathit{{{''.join(spelt)}}}"
+
+
+def _common_denominator(expr: sp.Basic) -> tuple[sp.Expr, sp.Expr] | None:
+    """(N + 4s - 2, 2s) for N/(2s) + 2 - 1/s: a sum of simple terms, two or more of them fractions."""
+    if not expr.is_Add or expr.has(sp.Function, sp.Integral, sp.Float) or sp.count_ops(expr) > 30:
+        return None
+    denominators = [sp.denom(term) for term in expr.args]
+    if sum(d != 1 for d in denominators) < 2 or not all(d.is_polynomial() for d in denominators):
+        return None
+    numerator, denominator = sp.fraction(sp.together(expr))
+    return sp.expand_mul(numerator), denominator
+
+
+class _PaperPrinter(LatexPrinter):
+    def _print_Symbol(self, expr: sp.Symbol, style: str = "plain") -> str:
+        name = latex_name(expr.name)
+        return rf"\mathbf{{{name}}}" if style == "bold" else name
+
+    _print_Dummy = _print_Symbol
+
+    def _as_ordered_terms(self, expr: sp.Expr, order: str | None = None) -> list[sp.Expr]:
+        terms = list(super()._as_ordered_terms(expr, order))
+        first = next((i for i, term in enumerate(terms) if not term.could_extract_minus_sign()), 0)
+        return [terms.pop(first), *terms]
+
+    def _argument(self, expr: sp.Basic) -> str:
+        if not (parts := _common_denominator(expr)):
+            return self._print(expr)
+        numerator, denominator = parts
+        negative = all(term.could_extract_minus_sign() for term in sp.Add.make_args(numerator))
+        top = self._print(-numerator if negative else numerator)
+        return rf"{'-' * negative}\frac{{{top}}}{{{self._print(denominator)}}}"
+
+    def _exponent(self, expr: sp.Basic) -> str:
+        """With a solidus where that cannot be misread: N/2 - 1."""
+        return re.sub(
+            r"\\frac\{([\w\\ ]+)\}\{(\d+|\\?[A-Za-z]+)\}(?=$| [-+] )", r"\1/\2", self._argument(expr)
+        )
+
+    def _call(self, name: str, *groups: Any, exp: str | None = None) -> str:
+        """name(a, b; c), for groups of arguments (a, b) and (c,)."""
+        inside = "; ".join(", ".join(map(self._argument, group)) or "-" for group in groups)
+        return rf"{name}\!\left({inside}\right)" + (f"^{{{exp}}}" if exp else "")
+
+    def _helper_print_standard_power(self, expr: sp.Pow, template: str) -> str:
+        base, power = expr.args
+        if isinstance(base, sp.Function) and not isinstance(base, sp.exp | sp.Piecewise):
+            return self._print(base, exp=self._exponent(power))
+        bare = base.is_Symbol or base is sp.pi or (base.is_Integer and base > 0)
+        printed = self._print(base) if bare else rf"\left({self._print(base)}\right)"
+        return f"{printed}^{{{self._exponent(power)}}}"
+
+    def _print_ExpBase(self, expr: sp.exp, exp: str | None = None) -> str:
+        power = self._exponent(expr.args[0])
+        if exp or len(power) > 24 or re.search(_TALL, power):
+            return self._call(r"\exp", expr.args, exp=exp)
+        return rf"\mathrm{{e}}^{{{power}}}"
+
+    def _print_Exp1(self, expr: sp.Expr, exp: str | None = None) -> str:
+        return r"\mathrm{e}"
+
+    def _print_NaN(self, expr: sp.Expr) -> str:
+        return r"\text{undefined}"
+
+    def _print_Float(self, expr: sp.Float) -> str:
+        return super()._print_Float(expr).replace(r"\cdot", r"\times")
+
+    def _print_log(self, expr: sp.log, exp: str | None = None) -> str:
+        return self._call(r"\ln", expr.args, exp=exp)
+
+    def _print_gamma(self, expr: sp.gamma, exp: str | None = None) -> str:
+        return self._call(r"\Gamma", expr.args, exp=exp)
+
+    _print_uppergamma = _print_gamma
+
+    def _print_lowergamma(self, expr: sp.lowergamma, exp: str | None = None) -> str:
+        return self._call(r"\gamma", expr.args, exp=exp)
+
+    def _print_beta(self, expr: sp.beta, exp: str | None = None) -> str:
+        return self._call(r"\mathrm{B}", expr.args, exp=exp)
+
+    def _print_betainc(self, expr: sp.betainc, exp: str | None = None, operator: str = "B") -> str:
+        a, b, lower, upper = expr.args
+        return self._call(
+            rf"\mathrm{{{operator}}}", (upper,) if lower == 0 else (lower, upper), (a, b), exp=exp
+        )
+
+    def _print_polygamma(self, expr: sp.polygamma, exp: str | None = None) -> str:
+        """A capital, as ψ is g'/g."""
+        order, x = expr.args
+        return self._call(rf"\Psi^{{({self._print(order)})}}" if order else r"\Psi", (x,), exp=exp)
+
+    def _print_dirichlet_eta(self, expr: sp.dirichlet_eta, exp: str | None = None) -> str:
+        return self._call(r"\eta_{\mathrm{D}}", expr.args, exp=exp)
+
+    def _print_zeta(self, expr: sp.zeta, exp: str | None = None) -> str:
+        return self._call(r"\zeta", expr.args, exp=exp)
+
+    def _print_polylog(self, expr: sp.polylog, exp: str | None = None) -> str:
+        return self._call(rf"\operatorname{{Li}}_{{{self._exponent(expr.args[0])}}}", expr.args[1:], exp=exp)
+
+    def _hprint_BesselBase(self, expr: sp.Function, exp: str | None, sym: str) -> str:
+        return self._call(f"{sym}_{{{self._exponent(expr.order)}}}", (expr.argument,), exp=exp)
+
+    def _print_hyper(self, expr: sp.hyper, exp: str | None = None) -> str:
+        name = f"{{}}_{{{len(expr.ap)}}}F_{{{len(expr.bq)}}}"
+        return self._call(name, expr.ap, expr.bq, (expr.argument,), exp=exp)
+
+    def _print_hyperu(self, expr: sp.Function, exp: str | None = None) -> str:
+        return self._call("U", expr.args, exp=exp)
+
+    def _print_AppliedUndef(self, expr: sp.Function, exp: str | None = None) -> str:
+        return self._call(latex_name(expr.name), expr.args, exp=exp)
+
+    def _print_Function(self, expr: sp.Function, exp: str | None = None) -> str:
+        if isinstance(expr, sp.core.function.AppliedUndef):
+            return self._print_AppliedUndef(expr, exp)
+        if exp and exp.startswith("-"):  # sin^{-1} would be read as the inverse function
+            return rf"\left({super()._print_Function(expr)}\right)^{{{exp}}}"
+        return super()._print_Function(expr, exp)
+
+    def _print_Integral(self, expr: sp.Integral) -> str:
+        printed = self._print(expr.function)
+        if expr.function.is_Add:
+            printed = rf"\left({printed}\right)"
+        for variable, *ends in expr.limits:
+            limits = "".join(
+                f"{mark}{{{self._exponent(end)}}}" for mark, end in zip("_^", ends, strict=False)
+            )
+            printed = rf"\int{limits} {printed} \,\mathrm{{d}}{self._print(variable)}"
+        return printed
+
+    def _print_Piecewise(self, expr: sp.Piecewise) -> str:
+        rows = (
+            f"{self._print(value)} & " + (r"\text{otherwise}" if when == sp.true else self._print(when))
+            for value, when in expr.args
+        )
+        return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+
+    def _print_And(self, expr: sp.And) -> str:
+        return self._print_LogOp(sp.ordered(expr.args), r"\text{ and }")
+
+    def _print_Or(self, expr: sp.Or) -> str:
+        return self._print_LogOp(sp.ordered(expr.args), r"\text{ or }")
+
+    def _print_LogOp(self, args: Any, char: str) -> str:
+        nested = (sp.And, sp.Or)
+        return f" {char} ".join(
+            f"({self._print(a)})" if isinstance(a, nested) else self._print(a) for a in args
+        )
+
+
+class _TextPrinter(StrPrinter):
+    """Avoids a function or constant whose name a parameter may have taken."""
+
+    def __init__(self, names: set[str]) -> None:
+        super().__init__()
+        self._names = names
+
+    def _print_Dummy(self, expr: sp.Dummy) -> str:
+        return expr.name
+
+    def _print_Exp1(self, expr: sp.Expr) -> str:
+        return "exp(1)"
+
+    def _print_gamma(self, expr: sp.gamma) -> str:
+        (x,) = expr.args
+        return f"factorial({self._print(x - 1)})" if "gamma" in self._names else f"gamma({self._print(x)})"
+
+    def _print_beta(self, expr: sp.beta) -> str:
+        return f"({self._print(expr.rewrite(sp.gamma))})"

@@ -1,0 +1,188 @@
+"""A report as data, which the LaTeX, HTML and image writers all take.
+
+A `str` is always plain text, and is escaped. Markup enters only through `Math` and `Equation`,
+whose LaTeX is ours or comes from `printing.latex`, never from a user.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any, Literal
+
+import mpmath
+import sympy as sp
+
+from ellipsym.derive.printing import latex
+
+
+@dataclass(frozen=True)
+class Math:
+    tex: str
+
+
+@dataclass(frozen=True)
+class Code:
+    """Text in a typewriter face."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Strong:
+    text: str
+
+
+@dataclass(frozen=True)
+class Ref:
+    """Prints as '(3)', 'Table 1' or 'Fig. 2'. Refer within a section, as each can be pasted alone."""
+
+    label: str
+
+
+Inline = str | Math | Code | Strong | Ref
+#: An Inline, a number, a SymPy expression, None (a dash), or a list or tuple of these.
+Text = Any
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Text
+    heading: Text = ""
+
+
+@dataclass(frozen=True)
+class Equation:
+    """Displayed LaTeX, as one line: the writers break it, and name parts that are too wide for a column."""
+
+    tex: str
+    label: str = ""
+    numbered: bool = True
+
+
+@dataclass(frozen=True)
+class Items:
+    items: Sequence[Text]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The writers wrap long text, and split a table that is too long or wide for a page."""
+
+    caption: Text
+    header: Sequence[Text]
+    rows: Sequence[Sequence[Text]]
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Series:
+    """One curve. A value that is None or not finite leaves a gap. Without a label, it is not in the legend.
+
+    `error` is the half-length of the error bars. Series with the same `colour` number belong together;
+    by default each takes the next colour. 'dots' are small points, for a cloud of data.
+    """
+
+    label: Text
+    x: Any
+    y: Any
+    error: Any = None
+    style: Literal["line", "dashed", "dotted", "points", "line+points", "dots"] = "line"
+    colour: int | None = None
+
+
+@dataclass(frozen=True)
+class Figure:
+    caption: Text
+    x_label: Text
+    y_label: Text
+    series: Sequence[Series]
+    log_x: bool = False
+    log_y: bool = False
+    equal_axes: bool = False
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    """A section of the document is the fragment `name`.tex. One among its blocks is a subsection."""
+
+    title: Text
+    blocks: Sequence["Block"]
+    name: str = ""
+
+
+Block = Paragraph | Equation | Items | Table | Figure | Section
+
+
+@dataclass(frozen=True)
+class Document:
+    """`files` are further files for the report's folder, by relative path."""
+
+    title: Text
+    sections: Sequence[Section]
+    abstract: Text = ""
+    files: Mapping[str, str | bytes] = field(default_factory=dict)
+
+
+def prose(template: str, **fields: Text) -> tuple[Inline, ...]:
+    """Our own sentence, with mathematics between $ signs and, outside it, {name} for each of `fields`.
+
+    Users' text goes in a field, never in the template.
+    """
+    parts: list[Text] = []
+    for position, piece in enumerate(template.split("$")):
+        if position % 2:
+            parts.append(Math(piece))
+        else:
+            parts += [fields[word] if i % 2 else word for i, word in enumerate(re.split(r"\{(\w+)\}", piece))]
+    return inlines(parts)
+
+
+def paragraph(template: str, heading: Text = "", **fields: Text) -> Paragraph:
+    return Paragraph(prose(template, **fields), heading)
+
+
+def equation(*sides: str | sp.Basic, end: str = "", label: str = "", numbered: bool = True) -> Equation:
+    """The chain a = b = c, of LaTeX strings and expressions, with `end` as its punctuation."""
+    chain = " = ".join(side if isinstance(side, str) else latex(side) for side in sides)
+    return Equation(chain + end, label, numbered)
+
+
+def number(value: Any, digits: int = 4) -> Math:
+    """A real number to `digits` significant digits. An integer is printed whole."""
+    if isinstance(value, Integral):
+        return Math(str(value))
+    value = value if isinstance(value, mpmath.mpf) else mpmath.mpf(float(value))
+    if not mpmath.isfinite(value):
+        return Math(latex(sp.sympify(value)))
+    if not value:
+        return Math("0")
+    printed = mpmath.nstr(value, digits, strip_zeros=False, min_fixed=-4, max_fixed=max(digits, 5) + 1)
+    mantissa, _, power = printed.partition("e")
+    return Math(mantissa.rstrip(".") + (rf" \times 10^{{{int(power)}}}" if power else ""))
+
+
+def listed(parts: Sequence[Text], last: str = " and ") -> tuple[Inline, ...]:
+    """a, b and c."""
+    commas = ["", *[", "] * (len(parts) - 2), last]
+    return inlines(list(zip(commas, parts, strict=False)))
+
+
+def inlines(text: Text) -> tuple[Inline, ...]:
+    """Any Text as a flat run of Inlines."""
+    if isinstance(text, Inline):
+        return (text,) if text else ()
+    if isinstance(text, list | tuple):
+        return tuple(inline for part in text for inline in inlines(part))
+    if isinstance(text, sp.Basic | sp.MatrixBase):
+        return (Math(latex(text)),)
+    return ("–",) if text is None else (number(text),)
+
+
+def walk(blocks: Sequence[Block]) -> Iterator[Block]:
+    """Each block in reading order, those of subsections included."""
+    for block in blocks:
+        yield block
+        if isinstance(block, Section):
+            yield from walk(block.blocks)

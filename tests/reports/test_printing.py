@@ -1,0 +1,57 @@
+import mpmath
+import pytest
+import sympy as sp
+
+from ellipsym.derive.printing import latex, latex_name, text
+from ellipsym.derive.symbols import N, parameter, t
+
+s, b, lam, q = map(parameter, ["s", "b", "lambda", "q"])
+
+
+class hyperu(sp.Function):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("expr", "printed"),
+    [
+        (sp.gamma(N / (2 * s) + 2 - 1 / s), r"\Gamma\!\left(\frac{N + 4 s - 2}{2 s}\right)"),
+        (t ** (N / 2 - 1), "t^{N/2 - 1}"),
+        ((lam + t) ** (-(lam + N) / 2), r"(\lambda + t)^{-\frac{N + \lambda}{2}}"),
+        (sp.exp(-t / 2), r"\mathrm{e}^{- t/2}"),
+        (sp.exp(-(t**s) / (2 * b)), r"\exp\!\left(- \frac{t^{s}}{2 b}\right)"),
+        (s - b, "s - b"),
+        ((t**s + 1) ** 2, "(t^{s} + 1)^{2}"),
+        (sp.Pow(t**s, b, evaluate=False), "(t^{s})^{b}"),
+        (sp.hyper([s, b], [N], q), "{}_{2}F_{1}(b, s; N; q)"),
+        (hyperu(s, b, t) ** 2, "U(s, b, t)^{2}"),
+        (sp.betainc(s, b, 0, q), r"\mathrm{B}(q; s, b)"),
+        (sp.polygamma(1, s), r"\Psi^{(1)}(s)"),
+        (sp.Integral(t + 1, (t, 0, b)), r"\int_{0}^{b} (t + 1) \,\mathrm{d}t"),
+    ],
+)
+def test_latex_is_as_a_paper_prints_it(expr, printed):
+    assert latex(expr) == printed
+
+
+@pytest.mark.parametrize(
+    ("name", "printed"),
+    [
+        ("nu1", r"\nu_{1}"),
+        ("λ", r"\lambda"),
+        ("a_max", r"a_{\mathit{max}}"),
+        ("xbar", r"\mathit{xbar}"),
+        ("a_b_c", r"\mathit{a\_b\_c}"),
+        ("\\input{x}%", r"\mathit{\backslash input\{x\}\%}"),
+    ],
+)
+def test_a_name_is_never_markup(name, printed):
+    assert latex_name(name) == latex(sp.Symbol(name)) == printed
+
+
+def test_text_reads_back_when_parameters_are_named_as_functions():
+    names = {name: parameter(name) for name in ["gamma", "beta", "E"]}
+    g, be, e = names.values()
+    expr = sp.gamma(g / 2) * sp.E * e / sp.beta(g, be) ** 2
+    function = sp.lambdify([g, be, e], sp.sympify(text(expr), locals=names), "mpmath")
+    assert function(3, 5, 2) == pytest.approx(mpmath.gamma(1.5) * mpmath.e * 2 * 105**2)
