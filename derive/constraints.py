@@ -1,0 +1,161 @@
+"""Constraints that fix the scale of a scatter matrix, and so turn it into a shape."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+import sympy as sp
+
+from ellipsym.derive.errors import InputError, suggestion
+from ellipsym.derive.limits import within
+from ellipsym.derive.symbols import N, t
+
+SECONDS = 5
+MAX_POWER = 8
+EXAMPLES = "such as 'V[1,1] + V[2,2] = 2' or 'tr(V^-1) = N'"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The real part of one entry, counted from 0."""
+
+    row: int
+    column: int
+
+
+@dataclass(frozen=True)
+class PowerMean:
+    """(tr(V^p)/N)^(1/p), a mean of the eigenvalues. At p = 0 it is their geometric mean, det(V)^(1/N)."""
+
+    power: int
+
+
+#: What a constraint is made of. Each grows in proportion to V, so none overflows as det(V) does.
+Measure = Entry | PowerMean
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """S(V) = 1, for an S with S(cV) = c S(V). The shape of a scatter Σ is Σ/S(Σ)."""
+
+    label: str
+    #: The equation, in plain text.
+    statement: str
+    #: S, in N and the symbols of `measures`.
+    scale: sp.Expr
+    measures: tuple[tuple[sp.Symbol, Measure], ...]
+
+    def require_fit(self, dim: int) -> None:
+        for _, measure in self.measures:
+            if isinstance(measure, Entry) and measure.row >= dim:
+                raise InputError(f"The constraint '{self.label}' needs N ≥ {measure.row + 1}; N is {dim}.")
+
+    def scale_of(self, matrix: sp.Matrix) -> sp.Expr:
+        """S of a matrix of symbols or exact numbers."""
+        self.require_fit(matrix.rows)
+        measured = {symbol: _measured(measure, matrix) for symbol, measure in self.measures}
+        return self.scale.subs(N, matrix.rows).xreplace(measured)
+
+
+def _measured(measure: Measure, matrix: sp.Matrix) -> sp.Expr:
+    if isinstance(measure, Entry):
+        return (matrix[measure.row, measure.column] + matrix[measure.column, measure.row]) / 2
+    if measure.power == 0:
+        return sp.root(matrix.det(), matrix.rows)
+    return ((matrix**measure.power).trace() / matrix.rows) ** sp.Rational(1, measure.power)
+
+
+def _symbol(measure: Measure) -> sp.Symbol:
+    if isinstance(measure, PowerMean):
+        return sp.Symbol(f"mean_{measure.power}".replace("-", "minus"), positive=True)
+    name = f"V_{measure.row + 1}_{measure.column + 1}"
+    return sp.Symbol(name, positive=True) if measure.row == measure.column else sp.Symbol(name, real=True)
+
+
+NAMED = {
+    name: Constraint(name, statement, _symbol(measure), ((_symbol(measure), measure),))
+    for name, statement, measure in [
+        ("trace", "tr(V) = N", PowerMean(1)),
+        ("determinant", "det(V) = 1", PowerMean(0)),
+        ("first", "V[1,1] = 1", Entry(0, 0)),
+    ]
+}
+
+_MATRIX = r"(?:V|Sigma|S|Σ)"
+_PIECE = re.compile(
+    rf"""(?<![A-Za-z_])(?:
+      (?P<determinant> det \s*\(\s* {_MATRIX} \s*\) )
+    | (?P<trace> tr(?:ace)? \s*\(\s* {_MATRIX} \s*
+        (?: (?:\^|\*\*) \s* (?P<open>[({{])? (?P<power>-?\d{{1,6}}) (?(open)[)}}]) )? \s*\) )
+    | {_MATRIX} _? [\[({{] \s* (?P<row>\d{{1,6}}) \s*,\s* (?P<column>\d{{1,6}}) \s* [\])}}]
+    | {_MATRIX} _? (?P<brace>\{{)? (?P<short_row>\d) (?P<short_column>\d) (?(brace)\}}|(?!\d))
+    )""",
+    re.VERBOSE,
+)
+
+
+def read_constraint(source: str | Constraint) -> Constraint:
+    """`trace`, `determinant`, `first`, or an equation in V[i,j], tr(V^p), det(V) and N.
+
+    Entries count from 1. Without `=`, the formula is set to 1.
+    """
+    if isinstance(source, Constraint):
+        return source
+    return NAMED.get(source.strip().lower()) or _read_equation(source.strip())
+
+
+@lru_cache(maxsize=32)
+def _read_equation(text: str) -> Constraint:
+    from ellipsym.derive.reading import read_formula
+
+    measures: dict[sp.Symbol, Measure] = {}
+    meanings: dict[str, sp.Expr] = {}
+
+    def name_piece(piece: re.Match[str]) -> str:
+        name, measure, exponent, factor = _read_piece(piece)
+        measures[_symbol(measure)] = measure
+        meanings[name] = factor * _symbol(measure) ** exponent
+        return f"({name})"
+
+    sides = re.split("==?", _PIECE.sub(name_piece, text))
+    if not measures or len(sides) > 2:
+        raise InputError(
+            f"The constraint '{text}' is not trace, determinant, first, or one equation {EXAMPLES}."
+            + suggestion(text, NAMED)
+        )
+    left, right = (read_formula(side, meanings, closed=True) for side in [*sides, "1"][:2])
+    if right == 0:
+        right, left = (-part for part in left.as_independent(*measures, as_Add=True))
+    scale = within(SECONDS, lambda: _first_degree(left / right, list(measures)))
+    if scale is None:
+        raise InputError(
+            f"The constraint '{text}' does not fix the scale of V by a rule that can be solved: scaling V "
+            f"must scale the ratio of its two sides by a power. Use an equation {EXAMPLES}."
+        )
+    statement = text if len(sides) == 2 else f"{text} = 1"
+    return Constraint(text, statement, scale, tuple(pair for pair in measures.items() if scale.has(pair[0])))
+
+
+def _read_piece(piece: re.Match[str]) -> tuple[str, Measure, sp.Expr | int, sp.Expr | int]:
+    """A name for the piece, and the measure, exponent and factor that make it up."""
+    if piece["determinant"]:
+        return "detV", PowerMean(0), N, 1
+    if piece["trace"]:
+        power = int(piece["power"] or 1)
+        if not 0 < abs(power) <= MAX_POWER:
+            raise InputError(f"In '{piece[0]}', the power must be from 1 to {MAX_POWER}, or minus that.")
+        return f"trV{power}".replace("-", "minus"), PowerMean(power), power, N
+    places = int(piece["row"] or piece["short_row"]), int(piece["column"] or piece["short_column"])
+    if min(places) == 0:
+        raise InputError(f"In '{piece[0]}', rows and columns count from 1.")
+    return f"V{max(places)}x{min(places)}", Entry(max(places) - 1, min(places) - 1), 1, 1
+
+
+def _first_degree(ratio: sp.Expr, symbols: list[sp.Symbol]) -> sp.Expr | None:
+    """The root of a homogeneous function that has degree 1, found by Euler's identity."""
+    if ratio.has(t, sp.zoo, sp.nan, sp.I):
+        return None
+    degree = sp.simplify(sum(symbol * ratio.diff(symbol) for symbol in symbols) / ratio)
+    if degree.has(*symbols, sp.nan) or degree.is_zero:
+        return None
+    return sp.powdenest(ratio ** (1 / degree))

@@ -1,0 +1,64 @@
+"""The real paper's route to its bounds, with dense matrices and an SVD. It shares no code with the product."""
+
+import numpy as np
+import pytest
+from scipy.linalg import null_space
+
+SCALES = {
+    "trace": lambda V: np.trace(V).real / len(V),
+    "determinant": lambda V: np.linalg.det(V).real ** (1 / len(V)),
+    "first": lambda V: V[0, 0].real,
+    "V[1,1] + 2*V[2,2] + V[1,2]/3 = 5": lambda V: (V[0, 0] + 2 * V[1, 1] + V[0, 1] / 3).real / 5,
+    "tr(V^-1) = N": lambda V: len(V) / np.trace(np.linalg.inv(V)).real,
+    "tr(V^2) det(V)": lambda V: (np.trace(V @ V) * np.linalg.det(V)).real ** (1 / (len(V) + 2)),
+}
+
+
+class Paper:
+    scales = SCALES
+
+    @staticmethod
+    def random_scatter(dim, is_complex, seed=0):
+        rng = np.random.default_rng(seed)
+        root = rng.normal(size=(dim, 2 * dim)) + (1j * rng.normal(size=(dim, 2 * dim)) if is_complex else 0)
+        return root @ root.conj().T
+
+    @staticmethod
+    def basis(dim, is_complex):
+        """The matrices that real coordinates multiply. For real data, the columns of the duplication matrix."""
+        unit = np.eye(dim)
+        pairs = [(np.outer(unit[i], unit[j]), i == j) for j in range(dim) for i in range(j, dim)]
+        symmetric = [E if diagonal else E + E.T for E, diagonal in pairs]
+        return symmetric + [1j * (E - E.T) for E, diagonal in pairs if is_complex and not diagonal]
+
+    @classmethod
+    def bound(cls, scatter, constraint, a1, a2, is_complex):
+        """Equations (69), (27) and (28), for one sample."""
+        scale = SCALES[constraint]
+        shape = scatter / scale(scatter)
+        basis = cls.basis(len(shape), is_complex)
+        D = np.array([E.ravel("F") for E in basis]).T
+        inverse = np.linalg.inv(shape)
+        vec = inverse.ravel("F")
+        information = (
+            D.conj().T @ (a1 * np.outer(vec, vec.conj()) + a2 * np.kron(inverse.T, inverse)) @ D
+        ).real
+        stencil = {-2: 1, -1: -8, 1: 8, 2: -1}
+        U = null_space([[sum(w * scale(shape + k * 1e-4 * E) for k, w in stencil.items()) for E in basis]])
+        bound = U @ np.linalg.inv(U.T @ information @ U) @ U.T
+        return D @ bound @ D.conj().T if is_complex else bound
+
+
+@pytest.fixture
+def paper():
+    return Paper
+
+
+@pytest.fixture(params=[False, True], ids=["real", "complex"])
+def is_complex(request):
+    return request.param
+
+
+@pytest.fixture(params=SCALES)
+def constraint(request):
+    return request.param
