@@ -1,0 +1,251 @@
+"""A tree to a SymPy expression. SymPy is only ever called on objects, never on text."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+from mpmath.libmp import NoConvergence
+
+from ellipsym.derive.errors import EllipsymError, suggestion
+from ellipsym.derive.reading import functions, sizes
+from ellipsym.derive.reading.functions import CONSTANTS, FUNCTIONS, SPELLINGS
+from ellipsym.derive.reading.syntax import Fault, Node
+from ellipsym.derive.reading.tokens import GREEK
+from ellipsym.derive.symbols import N, parameter, t
+
+_RELATIONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "=": sp.Eq, "!=": sp.Ne}
+_CALLABLE = {*FUNCTIONS, *SPELLINGS, *functions.SPECIAL_FORMS, *functions.LOGICAL_FORMS}
+#: Letters that multiply a bracketed sum even where nothing shows them to be parameters.
+_RARELY_FUNCTIONS = {*"abcdijklmnpqrsvwxyz", *map(str.lower, GREEK.values())} - {"phi", "psi"}
+#: Where psi is given as a value, psi(Q) is that value and not a product.
+_SCORE_NAMES = ("psi", "psi_0")
+_ROOTS = {"sqrt": sp.S.Half, "cbrt": sp.Rational(1, 3)}
+
+
+class Builder:
+    """Gives names their meanings. A value of `symbols` that is a Lambda is a function."""
+
+    seconds = 3  # of processor time, for one formula
+
+    def __init__(self, symbols: Mapping[str, Any], *, closed: bool, factors: Collection[str] = ()) -> None:
+        self.symbols = {"t": t, "N": N, **symbols}
+        self.closed = closed
+        self.is_latex = False
+        self.factors = set(factors)
+
+    def known(self, name: str) -> Any:
+        """The meaning of a name, or None. a_1 and a1 stand for each other."""
+        if name in self.symbols:
+            return self.symbols[name]
+        bare = "psi" if name in _SCORE_NAMES else name.replace("_", "")
+        return next((value for key, value in self.symbols.items() if key.replace("_", "") == bare), None)
+
+    def is_function(self, name: str) -> bool:
+        known = self.known(name.rstrip("'"))
+        if isinstance(known, sp.Lambda) or (known is not None and name in _SCORE_NAMES):
+            return True
+        if not self.is_latex:
+            return name in _CALLABLE and name != "beta"
+        stem, _, subscript = name.partition("_")
+        if name in ("gamma", "beta") or (known is not None and (subscript or name in GREEK.values())):
+            return name == "Gamma"
+        subscripted = bool(subscript) and (stem in functions.SUBSCRIPTED or stem == "log")
+        return name in _CALLABLE or subscripted or (name, 1) in functions.LETTERS
+
+    def learn_factors(self, tree: Node) -> None:
+        """A name that stands alone somewhere is a parameter everywhere. The e of e^x does not count."""
+        nodes = list(tree.walk())
+        bases = {id(node.parts[0]) for node in nodes if node.kind == "power" and node.parts[0].text == "e"}
+        self.factors |= {node.text for node in nodes if node.kind == "name" and id(node) not in bases}
+
+    def value(self, node: Node) -> Any:
+        builders = {
+            "number": lambda node: sizes.exact_number(node.text, node.place),
+            "name": self.name,
+            "factor": self.factor,
+            "applied": self.factor,
+            "group": lambda node: self.value(node.parts[0]),
+            "negative": lambda node: -self.value(node.parts[0]),
+            "reciprocal": self.reciprocal,
+            "sum": self.sum,
+            "product": self.product,
+            "power": self.power,
+            "call": self.call,
+        }
+        try:
+            value = builders.get(node.kind, self.other)(node)
+            if isinstance(value, sp.Basic):
+                sizes.require_computable(value, node.place)
+        except EllipsymError:
+            raise
+        except (ArithmeticError, TypeError, ValueError, NotImplementedError, NoConvergence, RecursionError):
+            raise Fault(node.place, "This has no value for the arguments given.") from None
+        return value
+
+    def other(self, node: Node) -> Any:
+        causes = {
+            "tuple": "A list stands where one value is needed. The decimal mark is '.'.",
+            "relation": f"A value is needed here, with no '{node.text}'. Give the right-hand side alone.",
+        }
+        raise Fault(node.place, causes.get(node.kind, "A matrix stands where a number is needed."))
+
+    def name(self, node: Node) -> Any:
+        name, known = node.text, self.known(node.text)
+        if isinstance(known, sp.Lambda) or (known is None and name in _CALLABLE - {*GREEK.values()}):
+            raise Fault(node.place, f"{name} is a function. Write {name}(...).")
+        return self.symbol(node)
+
+    def symbol(self, node: Node) -> Any:
+        name, known = node.text, self.known(node.text)
+        if known is not None:
+            return known
+        if name in CONSTANTS:
+            return CONSTANTS[name]
+        if name == "e" and self.is_latex and self.closed:
+            return sp.E
+        if self.closed or not name.replace("_", "").isalnum():
+            hint = suggestion(name, self.symbols) or f" The names known here are {', '.join(self.symbols)}."
+            raise Fault(node.place, f"The name '{name}' is unknown.{hint}")
+        return parameter(name)
+
+    def factor(self, node: Node) -> Any:
+        name = node.text
+        is_letter = node.kind == "factor" and name.partition("_")[0] in _RARELY_FUNCTIONS
+        if self.known(name) is not None or name in self.factors or name == "pi" or is_letter:
+            return self.name(node)
+        raise self.unknown_function(node)
+
+    def unknown_function(self, node: Node) -> Fault:
+        name = node.text
+        hint = suggestion(name, _CALLABLE - {"re", "im", "li", "rf"}) if len(name) > 2 else ""
+        remedy = f" If it multiplies the bracket, write {name}*(...)." if node.kind != "call" else ""
+        return Fault(node.place, f"'{name}' is not a known function.{hint}{remedy}")
+
+    def sum(self, node: Node) -> Any:
+        return sp.Add(*map(self.value, node.parts))
+
+    def product(self, node: Node) -> Any:
+        return sp.Mul(*map(self.value, node.parts))
+
+    def reciprocal(self, node: Node) -> Any:
+        return 1 / self.value(node.parts[0])
+
+    def power(self, node: Node) -> Any:
+        base, exponent = node.parts
+        if base.text == "e" and base.kind != "call":
+            is_parameter = self.known("e") is not None or ("e" in self.factors and not self.closed)
+            if is_parameter == self.is_latex:
+                raise Fault(base.place, "e is ambiguous. Write exp(...), or call a parameter something else.")
+            if self.is_latex:
+                return self.raised(sp.E, self.value(exponent), node)
+        return self.raised(self.value(base), self.value(exponent), node)
+
+    def raised(self, base: Any, exponent: Any, node: Node) -> Any:
+        return sizes.power(base, exponent, node.place)
+
+    def call(self, node: Node) -> Any:
+        own = self.known(node.text.rstrip("'"))
+        if isinstance(own, sp.Lambda):
+            return self.own_function(own, node)
+        if own is not None and node.text in _SCORE_NAMES:
+            if [part.ungrouped.text for part in node.parts] not in (["Q"], ["t"]):
+                raise Fault(node.place, "Here psi is g'/g, taken at Q. Write psi*(...) or digamma(...).")
+            return own
+        name, parts = self.resolved(node)
+        if name in functions.SPECIAL_FORMS:
+            return self.special_form(name, replace(node, parts=parts))
+        if name in functions.LOGICAL_FORMS:
+            raise Fault(node.place, "A condition stands where a value is needed.")
+        if name not in FUNCTIONS:
+            raise self.unknown_function(node)
+        build, signature, optional = FUNCTIONS[name]
+        _require_count(replace(node, parts=parts), len(signature) - optional, len(signature))
+        return build(*map(self.argument, parts, signature))
+
+    def resolved(self, node: Node) -> tuple[str, tuple[Node, ...]]:
+        """SymPy's name for a call, and its arguments in SymPy's order."""
+        stem, parts = node.text.partition("_")[0], node.parts
+        if (node.text, len(parts)) in functions.LETTERS:
+            return functions.LETTERS[node.text, len(parts)], parts
+        index = () if node.index is None else (node.index,)
+        if stem in functions.INCOMPLETE_BETAS and len(index + parts) in (3, 4):
+            *ends, a, b = index + parts
+            return functions.INCOMPLETE_BETAS[stem], (a, b, *[Node("number", node.place, "0"), *ends][-2:])
+        if index and stem in functions.SUBSCRIPTED and len(parts) == 1:
+            return functions.SUBSCRIPTED[stem], index + parts
+        if index and stem == "log":
+            return stem, parts + index
+        return SPELLINGS.get(node.text, node.text), parts
+
+    def argument(self, node: Node, kind: str = "x") -> Any:
+        if kind == "l":
+            if node.kind not in ("tuple", "group"):
+                raise Fault(node.place, "A list such as (a, b) is needed here.")
+            return [self.argument(part, "l" if part.kind == "tuple" else "x") for part in node.parts]
+        value = self.value(node)
+        if not isinstance(value, sp.Expr) or value.is_Matrix:
+            raise Fault(node.place, "A matrix stands where a number is needed.")
+        sizes.require_small(value, kind, node.place)
+        return value
+
+    def own_function(self, function: sp.Lambda, node: Node) -> Any:
+        _require_count(node, len(function.variables), len(function.variables))
+        body = function.expr.diff(function.variables[0], node.text.count("'"))
+        return body.xreplace(dict(zip(function.variables, map(self.argument, node.parts), strict=True)))
+
+    def special_form(self, name: str, node: Node) -> Any:
+        if name == "Piecewise":
+            return sp.Piecewise(*map(self.piece, node.parts))
+        if name == "Integral":
+            return self.integral(node)
+        if name in ("Min", "Max"):
+            _require_count(node, 2, 50)
+            return (sp.Min if name == "Min" else sp.Max)(*map(self.argument, node.parts))
+        _require_count(node, *[2 if name in ("root", "pow") else 1] * 2)
+        first = self.value(node.parts[0])
+        if name == "exp":
+            return self.raised(sp.E, first, node)
+        if name in _ROOTS:
+            return self.raised(first, _ROOTS[name], node)
+        second = self.argument(node.parts[1])
+        return self.raised(first, second if name == "pow" else 1 / second, node)
+
+    def piece(self, node: Node) -> tuple[sp.Expr, sp.Basic]:
+        if node.kind != "tuple" or len(node.parts) != 2:
+            raise Fault(node.place, "Each piece is written (value, condition).")
+        return self.argument(node.parts[0]), self.condition(node.parts[1], evaluate=True)
+
+    def integral(self, node: Node) -> sp.Expr:
+        limits = node.parts[-1].parts if len(node.parts) == 2 and node.parts[-1].kind == "tuple" else ()
+        if len(limits) != 3 or limits[0].kind != "name":
+            raise Fault(node.place, "An integral is written Integral(f, (x, lower, upper)).")
+        ends = [self.argument(end) for end in limits[1:]]
+        name, outer = limits[0].text, self.symbols
+        variable = parameter(name) if ends[0].is_nonnegative else sp.Symbol(name, real=True)
+        self.symbols = {**outer, name: variable}
+        try:
+            return sp.Integral(self.argument(node.parts[0]), (variable, *ends))
+        finally:
+            self.symbols = outer
+
+    def condition(self, node: Node, *, evaluate: bool = False) -> sp.Basic:
+        node = node.ungrouped
+        if node.kind == "name" and node.text in ("True", "False"):
+            return sp.true if node.text == "True" else sp.false
+        if node.kind == "tuple" or (node.kind == "call" and node.text in ("And", "Or")):
+            parts = [self.condition(part, evaluate=evaluate) for part in node.parts]
+            return sp.Or(*parts) if node.text == "Or" else sp.And(*parts)
+        sign = {"Eq": "=", "Ne": "!="}.get(node.text, node.text)
+        if sign not in _RELATIONS or len(node.parts) != 2:
+            raise Fault(node.place, "A condition such as 's > 1' is needed here.")
+        sides = [self.argument(side) for side in node.parts]
+        if any(side.is_extended_real is False for side in sides):
+            raise Fault(node.place, "Only real values can be compared.")
+        return _RELATIONS[sign](*sides, evaluate=evaluate)
+
+
+def _require_count(call: Node, least: int, most: int) -> None:
+    if not least <= len(call.parts) <= most:
+        wanted = f"{least} argument{'s' * (least > 1)}" if least == most else f"{least} to {most} arguments"
+        raise Fault(call.place, f"{call.text} takes {wanted}, not {len(call.parts)}.")

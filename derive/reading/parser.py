@@ -1,0 +1,248 @@
+"""Tokens to a tree: the grammar that both notations share, as plain text uses it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from ellipsym.derive.reading.syntax import BRACKETS, MAX_DEPTH, Fault, Node, Token
+
+RELATIONS = ("<", "<=", ">", ">=", "=", "!=", "->")
+KEYWORDS = ("and", "or", "if", "else", "in")
+BARS = {"|": "|", "||": "||", "\\lvert": "\\rvert"}
+
+
+def call(name: str, place: int, *arguments: Node) -> Node:
+    return Node("call", place, name, arguments)
+
+
+def joined(kind: str, parts: list[Node], text: str = "") -> Node:
+    return parts[0] if len(parts) == 1 else Node(kind, parts[0].place, text, tuple(parts))
+
+
+class Parser:
+    """Recursive descent, loosest binding first. `is_function` tells a call from a product."""
+
+    keywords: tuple[str, ...] = KEYWORDS
+
+    def __init__(self, tokens: list[Token], end: int, is_function: Callable[[str], bool]) -> None:
+        self.pending = [Token("end", "", end), *reversed(tokens)]
+        self.is_function = is_function
+        self.depth = 0
+        self.closer = ""  # what ends the innermost bracket
+
+    def formula(self) -> Node:
+        if self.next.kind == "end":
+            raise Fault(self.next.place, "It is empty.")
+        tree = joined("tuple", self.listed())
+        if self.next.kind != "end":
+            raise self.unexpected()
+        return tree
+
+    @property
+    def next(self) -> Token:
+        return self.pending[-1]
+
+    def accept(self, *texts: str) -> Token | None:
+        return self.pending.pop() if self.next.text in texts else None
+
+    def unexpected(self) -> Fault:
+        if self.next.kind == "end":
+            return Fault(self.next.place, "It ends too soon.")
+        if self.next.text in (*BRACKETS.values(), "}") and not self.closer:
+            return Fault(self.next.place, f"This '{self.next.text[-1]}' has no opening bracket.")
+        return Fault(self.next.place, f"'{self.next.text}' is not expected here.")
+
+    @contextmanager
+    def nested(self, closer: str | None = None) -> Iterator[None]:
+        if self.depth >= MAX_DEPTH:
+            raise Fault(self.next.place, f"It is nested more than {MAX_DEPTH} deep.")
+        outer = self.closer
+        self.depth, self.closer = self.depth + 1, outer if closer is None else closer
+        try:
+            yield
+        finally:
+            self.depth, self.closer = self.depth - 1, outer
+
+    def close(self, opener: Token, closer: str) -> None:
+        if self.next.kind == "end":
+            raise Fault(opener.place, f"This '{opener.text}' is never closed.")
+        if not self.accept(closer):
+            raise Fault(self.next.place, f"'{closer}' is expected here, not '{self.next.text}'.")
+
+    def listed(self) -> list[Node]:
+        items = [self.choice()]
+        while self.accept(",", ";") and self.next.text != self.closer:
+            items.append(self.choice())
+        return items
+
+    def choice(self) -> Node:
+        """Python's `a if condition else b`."""
+        value = self.condition()
+        if not (keyword := self.accept("if")):
+            return value
+        condition = self.condition()
+        self.close(keyword, "else")
+        with self.nested():
+            rows = [[value, condition], [self.choice(), Node("name", keyword.place, "True")]]
+        return call("Piecewise", value.place, *(joined("tuple", row) for row in rows))
+
+    def condition(self) -> Node:
+        alternatives: list[Node] = []
+        while not alternatives or (self.closer != "|" and self.accept("or", "|")):
+            relations = [self.relation()]
+            while self.accept("and", "&"):
+                relations.append(self.relation())
+            alternatives.append(joined("call", relations, "And"))
+        return joined("call", alternatives, "Or")
+
+    def relation(self) -> Node:
+        left = self.sum()
+        if self.accept("in"):
+            return self.interval(left)
+        links = []
+        while sign := self.accept(*RELATIONS):
+            right = self.sum()
+            links.append(Node("relation", sign.place, sign.text, (left, right)))
+            left = right
+        return joined("call", links, "And") if links else left
+
+    def interval(self, member: Node) -> Node:
+        if not (opener := self.accept("(", "[")):
+            raise Fault(self.next.place, "An interval such as (0, 1] is expected here.")
+        with self.nested(")"):
+            low = self.sum()
+            self.close(opener, ",")
+            high = self.sum()
+        if not (closer := self.accept(")", "]")):
+            raise self.unexpected()
+        above = Node("relation", opener.place, "<" if opener.text == "(" else "<=", (low, member))
+        below = Node("relation", closer.place, "<" if closer.text == ")" else "<=", (member, high))
+        return call("And", member.place, above, below)
+
+    def sum(self) -> Node:
+        terms = [self.signed(self.kronecker)]
+        while self.next.text in ("+", "-"):
+            terms.append(self.signed(self.kronecker))
+        return joined("sum", terms)
+
+    def signed(self, operand: Callable[[], Node]) -> Node:
+        place, negative = self.next.place, False
+        while sign := self.accept("+", "-"):
+            negative ^= sign.text == "-"
+        return Node("negative", place, parts=(operand(),)) if negative else operand()
+
+    def kronecker(self) -> Node:
+        operands = [self.product()]
+        while self.accept("⊗"):
+            operands.append(self.product())
+        return joined("kronecker", operands)
+
+    def product(self) -> Node:
+        factors = [self.power()]
+        while True:
+            if self.accept("*"):
+                factors.append(self.signed(self.power))
+            elif slash := self.accept("/"):
+                factors.append(Node("reciprocal", slash.place, parts=(self.denominator(factors[-1]),)))
+            elif self.factor_follows(factors[-1]):
+                self.check_neighbour(factors[-1])
+                factors.append(self.power())
+            else:
+                return joined("product", factors)
+
+    def denominator(self, numerator: Node) -> Node:
+        below = self.signed(self.power)
+        if self.factor_follows(below):
+            raise Fault(
+                self.next.place,
+                "It is ambiguous whether this is above or below the '/'. Write a/(b*c) or (a/b)*c.",
+            )
+        return below
+
+    def factor_follows(self, last: Node) -> bool:
+        """Whether the next token starts a factor that multiplies `last` with no sign between them."""
+        token = self.next
+        if token.text in BARS:
+            is_condition = last.ungrouped.kind == "relation" or last.ungrouped.text in ("And", "Or", "Eq")
+            return token.text != self.closer and not is_condition
+        return token.text in (*BRACKETS, "√") or (
+            token.kind in ("name", "number") and token.text not in self.keywords
+        )
+
+    def check_neighbour(self, last: Node) -> None:
+        if self.next.kind == "number":
+            raise Fault(self.next.place, "An operator is missing before this number.")
+
+    def power(self) -> Node:
+        base = self.factorial(self.primary())
+        if not (caret := self.accept("^")):
+            return base
+        with self.nested():
+            exponent = self.signed(self.power)
+        if self.next.kind == "name" and not self.next.spaced and exponent.kind != "group":
+            raise Fault(self.next.place, "It is ambiguous whether this is in the exponent. Add brackets.")
+        return Node("power", caret.place, parts=(base, exponent))
+
+    def factorial(self, operand: Node) -> Node:
+        if not (mark := self.accept("!")):
+            return operand
+        return call("factorial2" if self.accept("!") else "factorial", mark.place, operand)
+
+    def primary(self) -> Node:
+        token = self.next
+        if token.kind == "number":
+            return Node("number", token.place, self.pending.pop().text)
+        if token.kind == "name" and token.text not in self.keywords:
+            return self.named()
+        if token.text in BRACKETS:
+            items = self.bracketed()
+            if len(items) == 1:
+                return Node("group", token.place, token.text, items)
+            return Node("tuple", token.place, token.text, items)
+        if self.accept(*BARS):
+            with self.nested(BARS[token.text]):
+                inside = self.sum()
+            self.close(token, BARS[token.text])
+            return call("norm" if token.text == "||" else "Abs", token.place, inside)
+        if self.accept("√"):
+            with self.nested():
+                radicand = self.primary()
+            if radicand.kind != "group" and self.factor_follows(radicand) and not self.next.spaced:
+                raise Fault(self.next.place, "It is ambiguous whether this is under the root. Add brackets.")
+            return call("sqrt", token.place, radicand)
+        raise self.unexpected()
+
+    def bracketed(self) -> tuple[Node, ...]:
+        opener = self.pending.pop()
+        with self.nested(BRACKETS[opener.text]):
+            items = [] if self.next.text == self.closer else self.listed()
+        self.close(opener, BRACKETS[opener.text])
+        return tuple(items)
+
+    def named(self) -> Node:
+        token = self.pending.pop()
+        name = token.text
+        while self.accept("'"):
+            name += "'"
+        return self.applied(Node("name", token.place, name))
+
+    def applied(self, name: Node) -> Node:
+        """The name alone, or its call. Before a bracket, any other name is a factor, to be checked later."""
+        if self.next.text not in BRACKETS:
+            return name
+        inside = self.outermost_inside()
+        if self.is_function(name.text) or inside & {",", ";"}:
+            return replace(name, kind="call", parts=self.bracketed())
+        return replace(name, kind="factor" if inside & {"+", "-"} else "applied")
+
+    def outermost_inside(self) -> set[str]:
+        """The tokens in the bracket that opens next, its first token and inner brackets aside."""
+        found: set[str] = set()
+        depth = 0
+        for count, token in enumerate(reversed(self.pending)):
+            depth += (token.text in (*BRACKETS, "{")) - (token.text in (*BRACKETS.values(), "}"))
+            if depth == 0:
+                break
+            if depth == 1 and count > 1:
+                found.add(token.text)
+        return found
