@@ -64,7 +64,16 @@ def _common_denominator(expr: sp.Basic) -> tuple[sp.Expr, sp.Expr] | None:
     return sp.expand_mul(numerator), denominator
 
 
+class _Radical(sp.Function):
+    """A square root that SymPy leaves whole."""
+
+
 class _PaperPrinter(LatexPrinter):
+    def _print(self, expr: Any, **settings: Any) -> str:
+        if expr is sp.nan:
+            return r"\text{undefined}"
+        return r"\mathrm{e}" if expr is sp.E else super()._print(expr, **settings)
+
     def _print_Symbol(self, expr: sp.Symbol, style: str = "plain") -> str:
         name = latex_name(expr.name)
         return rf"\mathbf{{{name}}}" if style == "bold" else name
@@ -75,6 +84,17 @@ class _PaperPrinter(LatexPrinter):
         terms = list(super()._as_ordered_terms(expr, order))
         first = next((i for i, term in enumerate(terms) if not term.could_extract_minus_sign()), 0)
         return [terms.pop(first), *terms]
+
+    def _print_Mul(self, expr: sp.Expr) -> str:
+        """With one radical: √(2t/b), which SymPy holds as √2 √t / √b."""
+        roots = [f for f in expr.args if f.is_Pow and abs(f.exp) == sp.S.Half and f.base.is_positive]
+        if len(roots) < 2 or not any(root.exp > 0 for root in roots):
+            return super()._print_Mul(expr)
+        radical = _Radical(sp.Mul(*(root.base ** (2 * root.exp) for root in roots)))
+        return self._print(sp.Mul(*(factor for factor in expr.args if factor not in roots), radical))
+
+    def _print__Radical(self, expr: sp.Function) -> str:
+        return rf"\sqrt{{{self._print(expr.args[0])}}}"
 
     def _argument(self, expr: sp.Basic) -> str:
         if not (parts := _common_denominator(expr)):
@@ -108,12 +128,6 @@ class _PaperPrinter(LatexPrinter):
         if exp or len(power) > 24 or re.search(_TALL, power):
             return self._call(r"\exp", expr.args, exp=exp)
         return rf"\mathrm{{e}}^{{{power}}}"
-
-    def _print_Exp1(self, expr: sp.Expr, exp: str | None = None) -> str:
-        return r"\mathrm{e}"
-
-    def _print_NaN(self, expr: sp.Expr) -> str:
-        return r"\text{undefined}"
 
     def _print_Float(self, expr: sp.Float) -> str:
         return super()._print_Float(expr).replace(r"\cdot", r"\times")

@@ -20,6 +20,7 @@ class hyperu(sp.Function):
         ((lam + t) ** (-(lam + N) / 2), r"(\lambda + t)^{-\frac{N + \lambda}{2}}"),
         (sp.exp(-t / 2), r"\mathrm{e}^{- t/2}"),
         (sp.exp(-(t**s) / (2 * b)), r"\exp\!\left(- \frac{t^{s}}{2 b}\right)"),
+        (-sp.sqrt(2 * t / b) / s, r"- \frac{\sqrt{\frac{2 t}{b}}}{s}"),
         (s - b, "s - b"),
         ((t**s + 1) ** 2, "(t^{s} + 1)^{2}"),
         (sp.Pow(t**s, b, evaluate=False), "(t^{s})^{b}"),

@@ -1,0 +1,147 @@
+"""A document as one HTML page that needs no network: MathML for mathematics, inline SVG for figures."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from html import escape
+from itertools import count
+
+from jinja2 import Environment, PackageLoader
+
+from ellipsym.reports.document import (
+    Block,
+    Code,
+    Document,
+    Equation,
+    Figure,
+    Inline,
+    Items,
+    Math,
+    Paragraph,
+    Ref,
+    Section,
+    Strong,
+    Table,
+    Text,
+    inlines,
+    walk,
+)
+from ellipsym.reports.layout import Layout
+from ellipsym.reports.mathml import mathml
+from ellipsym.reports.notation import spelt_out
+from ellipsym.reports.tables import numeric_columns
+from ellipsym.reports.typeset import Displayed, typeset
+
+#: The width of an equation on the page, in em.
+MEASURE = 36.0
+_OPENINGS = {"relation": "", "": "", "gap": "", "sum": r"\quad{}", "product": r"\quad{}\times "}
+_REFERENCES = {Equation: "({})", Table: "Table\xa0{}", Figure: "Fig.\xa0{}"}
+
+
+def html_page(document: Document, notation: str = "ellipsym") -> str:
+    writer = _Writer(document.sections, notation)
+    return _render(
+        "report.html",
+        title=writer.text(document.title),
+        abstract=writer.text(document.abstract),
+        body=writer.body(),
+    )
+
+
+def html_fragment(blocks: Sequence[Block], notation: str = "ellipsym") -> str:
+    """The blocks with their style sheet, for a notebook's cell."""
+    return _render("fragment.html", body=_Writer(blocks, notation).body())
+
+
+def _render(template: str, **markup: str) -> str:
+    templates = Environment(loader=PackageLoader("ellipsym.reports"), keep_trailing_newline=True)
+    return templates.get_template(template).render(markup)
+
+
+def _anchor(label: str) -> str:
+    return f' id="{escape(label)}"' if label else ""
+
+
+class _Writer:
+    def __init__(self, blocks: Sequence[Block], notation: str) -> None:
+        self._blocks, self._notation = blocks, notation
+        self._references: dict[str, str] = {}
+        seen: Counter[type] = Counter()
+        for block in walk(blocks):
+            if isinstance(block, Table | Figure) or (isinstance(block, Equation) and block.numbered):
+                seen[type(block)] += 1
+                self._references[block.label] = _REFERENCES[type(block)].format(seen[type(block)])
+        self._numbers = {kind: count(1) for kind in _REFERENCES}
+
+    def body(self) -> str:
+        return "\n".join(self._markup(typeset(self._blocks, Layout(MEASURE)), ()))
+
+    def text(self, text: Text) -> str:
+        return "".join(map(self._inline, inlines(text)))
+
+    def _inline(self, part: Inline) -> str:
+        match part:
+            case Math(tex):
+                return self._math(tex)
+            case Code(words):
+                return f"<code>{escape(words)}</code>"
+            case Strong(words):
+                return f"<strong>{escape(words)}</strong>"
+            case Ref(label):
+                return f'<a href="#{escape(label)}">{self._references[label]}</a>'
+        return escape(part, quote=False)
+
+    def _math(self, tex: str, displayed: bool = False) -> str:
+        return mathml(spelt_out(tex, self._notation), displayed=displayed) if tex.strip() else ""
+
+    def _markup(self, blocks: Sequence[Block | Displayed], place: tuple[int, ...]) -> Iterator[str]:
+        sections = count(1)
+        for block in blocks:
+            match block:
+                case Section():
+                    inner = (*place, next(sections))
+                    tag, number = f"h{min(len(inner) + 1, 6)}", ".".join(map(str, inner))
+                    yield f"<{tag}><span>{number}</span> {self.text(block.title)}</{tag}>"
+                    yield from self._markup(block.blocks, inner)
+                case Paragraph():
+                    heading = f"<em>{self.text(block.heading)}.</em> " if block.heading else ""
+                    yield f"<p>{heading}{self.text(block.text)}</p>"
+                case Displayed():
+                    yield self._display(block)
+                case Items():
+                    yield "<ul>" + "".join(f"<li>{self.text(item)}</li>" for item in block.items) + "</ul>"
+                case Table():
+                    yield self._table(block)
+                case Figure():
+                    yield self._figure(block)
+
+    def _figure(self, figure: Figure) -> str:
+        from ellipsym.reports.images import svg  # a notebook's table need not load Matplotlib
+
+        caption = f"Fig.\xa0{next(self._numbers[Figure])}. {self.text(figure.caption)}"
+        picture = svg(figure, self._notation)
+        return f"<figure{_anchor(figure.label)}>{picture}<figcaption>{caption}</figcaption></figure>"
+
+    def _display(self, block: Displayed) -> str:
+        cells = []
+        for position, line in enumerate(block.display.lines):
+            head = "" if position else block.display.head
+            indent = r"\quad{}" if line.joint == "relation" and not block.display.head else ""
+            cells += [head, indent + _OPENINGS[line.joint] + "{}" + line.tex]
+        lines = "".join(f"<span>{self._math(cell, displayed=True)}</span>" for cell in cells)
+        number = f"({next(self._numbers[Equation])})" if block.numbered else ""
+        return f'<div class="equation"{_anchor(block.label)}><div>{lines}</div><span>{number}</span></div>'
+
+    def _table(self, table: Table) -> str:
+        flush_right = numeric_columns([list(map(inlines, row)) for row in table.rows], len(table.header))
+
+        def row(cells: Sequence[Text], tag: str) -> str:
+            classes = (' class="number"' * numeric for numeric in flush_right)
+            marked = (f"<{tag}{c}>{self.text(cell)}</{tag}>" for cell, c in zip(cells, classes, strict=True))
+            return f"<tr>{''.join(marked)}</tr>"
+
+        caption = f"Table\xa0{next(self._numbers[Table])}. {self.text(table.caption)}"
+        body = "\n".join(row(cells, "td") for cells in table.rows)
+        return (
+            f"<figure{_anchor(table.label)}><figcaption>{caption}</figcaption>\n"
+            f"<table><thead>{row(table.header, 'th')}</thead>\n<tbody>{body}</tbody></table></figure>"
+        )

@@ -1,0 +1,67 @@
+"""A figure as pgfplots code, and the data files that it reads."""
+
+from collections.abc import Callable
+
+from ellipsym.reports.axes import Axis, Curve, plot
+from ellipsym.reports.document import Figure, Text
+from ellipsym.reports.tables import text_width
+
+_LINES = {"line": "solid", "line+points": "solid", "dashed": "densely dashed", "dotted": "densely dotted"}
+_MARKS = ("o", "square", "triangle", "diamond", "pentagon", "+", "star", "x")
+_LEGEND_WIDTH = 27
+
+
+def picture(figure: Figure, stem: str, typeset: Callable[[Text], str]) -> tuple[str, dict[str, str]]:
+    """The tikzpicture, and its data files by path: data/`stem`-1.dat and so on."""
+    curves, across, up = plot(figure)
+    widest = max((text_width(curve.label) for curve in curves), default=0)
+    options = [
+        "esaxis",
+        f"legend columns={min(max(int(_LEGEND_WIDTH / (widest + 4)), 1), 4)}",
+        *["axis equal image"] * figure.equal_axes,
+        f"xlabel={{{typeset(figure.x_label)}}}",
+        f"ylabel={{{typeset(figure.y_label)}}}",
+        *_axis_options("x", across),
+        *_axis_options("y", up),
+    ]
+    lines = [r"\begin{tikzpicture}", r"\begin{axis}[", *(f"  {option}," for option in options), "]"]
+    files = {}
+    for position, curve in enumerate(curves, start=1):
+        files[path := f"data/{stem}-{position}.dat"] = _data(curve)
+        columns = "" if curve.low is None else "[y error minus=below, y error plus=above] "
+        lines.append(rf"\addplot[{_plot_options(curve)}] table {columns}{{\esdir {path}}};")
+        if curve.label:
+            lines.append(rf"\addlegendentry{{{typeset(curve.label)}}}")
+    return "\n".join([*lines, r"\end{axis}", r"\end{tikzpicture}"]), files
+
+
+def _axis_options(name: str, axis: Axis) -> list[str]:
+    ticks = ", ".join(f"{tick:.12g}" for tick in axis.ticks)
+    labels = ", ".join(f"{{${label}$}}" for label in axis.ticks.values())
+    limits = f"{name}min={axis.low:.12g}, {name}max={axis.high:.12g}"
+    return [
+        f"{name}mode=log, " * axis.log + limits,
+        f"{name}tick={{{ticks}}}",
+        f"{name}ticklabels={{{labels}}}",
+    ]
+
+
+def _plot_options(curve: Curve) -> str:
+    options = [f"color=escolour{curve.colour + 1}", _LINES.get(curve.style, "only marks")]
+    if curve.style == "dots":
+        options.append("mark=*, mark size=0.5pt")
+    else:
+        options.append(f"mark={_MARKS[curve.colour] if 'points' in curve.style else 'none'}")
+    if not curve.label:
+        options.append("forget plot")
+    if curve.low is not None:
+        options.append("error bars/y dir=both, error bars/y explicit, error bars/error mark=none")
+    return ", ".join(options)
+
+
+def _data(curve: Curve) -> str:
+    columns = {"x": curve.x, "y": curve.y}
+    if curve.low is not None and curve.high is not None:
+        columns |= {"below": curve.y - curve.low, "above": curve.high - curve.y}
+    rows = [" ".join(f"{value:.10g}" for value in row) for row in zip(*columns.values(), strict=True)]
+    return "\n".join([" ".join(columns), *rows, ""])

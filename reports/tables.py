@@ -1,0 +1,94 @@
+"""Tables fitted to a page: long text wraps, and what is still too wide or too long is split."""
+
+import re
+from dataclasses import dataclass
+from math import ceil
+
+from ellipsym.reports.document import Code, Inline, Math, Ref, Strong
+from ellipsym.reports.measure import parse, width
+
+#: Widths in em of the tables' type: a column of IEEEtran, the text of an article, a wrapped cell at least.
+COLUMN, PAGE, NARROWEST = 31.0, 52.0, 11.0
+GUTTER = 1.5
+MOST_LINES = 40
+_NUMBER = re.compile(r"-?(\\infty|[\d.]+( \\times 10\^.*| ?\\pm.*)?)")
+
+Cell = tuple[Inline, ...]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table, or part of one, that fits a page. `widths` has a number for each column that wraps."""
+
+    header: list[Cell]
+    rows: list[list[Cell]]
+    widths: list[float | None]
+    spans_page: bool
+
+
+def text_width(cell: Cell) -> float:
+    return sum(map(_inline_width, cell))
+
+
+def sheets(header: list[Cell], rows: list[list[Cell]]) -> list[Sheet]:
+    columns = [list(column) for column in zip(header, *rows, strict=True)]
+    batches = [[columns[0]]]
+    for column in columns[1:]:
+        if len(batches[-1]) > 1 and sum(map(_least_width, [*batches[-1], column])) > PAGE:
+            batches.append([columns[0]])
+        batches[-1].append(column)
+    return [sheet for batch in batches for sheet in _pages(batch)]
+
+
+def _pages(columns: list[list[Cell]]) -> list[Sheet]:
+    natural = [max(map(text_width, column)) + GUTTER for column in columns]
+    least = [_least_width(column) for column in columns]
+    spans_page = sum(least) > 1.08 * COLUMN or sum(natural) > 2 * COLUMN
+    spare = max((PAGE if spans_page else COLUMN) - sum(least), 0)
+    share = spare / max(sum(natural) - sum(least), 1e-9)
+    widths = [
+        round(low + share * (high - low) - GUTTER, 1) if share < 1 and low < high else None
+        for low, high in zip(least, natural, strict=True)
+    ]
+    header, *rows = map(list, zip(*columns, strict=True))
+    pages: list[list[list[Cell]]] = [[]]
+    lines = 0
+    for row in rows:
+        height = max(_height(cell, room) for cell, room in zip(row, widths, strict=True))
+        if pages[-1] and lines + height > MOST_LINES:
+            pages.append([])
+            lines = 0
+        pages[-1].append(row)
+        lines += height
+    return [Sheet(header, page, widths, spans_page) for page in pages]
+
+
+def _least_width(column: list[Cell]) -> float:
+    formulas = [_inline_width(part) for cell in column for part in cell if isinstance(part, Math)]
+    return min(max(map(text_width, column)), max([NARROWEST, *formulas])) + GUTTER
+
+
+def _height(cell: Cell, room: float | None) -> int:
+    formulas = [part.tex for part in cell if isinstance(part, Math)]
+    wrapped = ceil(1.15 * text_width(cell) / room) if room else 1
+    return max(1, wrapped) + sum(tex.count("\\\\") + (r"\frac" in tex) for tex in formulas)
+
+
+def _inline_width(part: Inline) -> float:
+    match part:
+        case Math(tex):
+            return width(parse(tex))
+        case Code(text) | Strong(text):
+            return 0.56 * len(text)
+        case Ref():
+            return 3
+    return sum(0.7 if letter.isupper() else 0.45 for letter in part)
+
+
+def numeric_columns(rows: list[list[Cell]], count: int) -> list[bool]:
+    """Which columns hold mostly numbers, and so are set flush right."""
+
+    def is_number(cell: Cell) -> bool:
+        return bool(cell) and isinstance(cell[0], Math) and bool(_NUMBER.fullmatch(cell[0].tex))
+
+    return [2 * sum(is_number(row[j]) for row in rows) > len(rows) for j in range(count)]

@@ -1,0 +1,207 @@
+"""A document as LaTeX: one fragment a section, their preamble, and report.tex, which inputs them."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ellipsym.derive.errors import InputError, suggestion
+from ellipsym.reports import tables
+from ellipsym.reports.axes import COLOURS
+from ellipsym.reports.document import (
+    Block,
+    Code,
+    Document,
+    Equation,
+    Figure,
+    Inline,
+    Items,
+    Math,
+    Paragraph,
+    Ref,
+    Section,
+    Strong,
+    Table,
+    Text,
+    inlines,
+    walk,
+)
+from ellipsym.reports.escape import escape, escape_math
+from ellipsym.reports.layout import COLUMN, Display, Layout, widest_term
+from ellipsym.reports.notation import ENTRIES, preset, with_macros
+from ellipsym.reports.pgfplots import picture
+from ellipsym.reports.typeset import Displayed, typeset
+
+CLASSES = {"article": "{article}", "ieee": "[journal]{IEEEtran}"}
+_BREAKS = {"": "", "relation": r"\esrel ", "sum": r"\essum ", "product": r"\esprod ", "gap": r"\esgap "}
+_HEADINGS = ("section", "subsection", "subsubsection")
+_RESERVED = ("report", "preamble", "notation")
+
+
+def tex_files(document: Document, notation: str = "ellipsym", layout: str = "article") -> dict[str, str]:
+    """The text of each file, by its path in the report's folder."""
+    check_style(notation, layout)
+    writer = _Writer(document, notation)
+    names: list[str] = []
+    for position, section in enumerate(document.sections, start=1):
+        name = _slug(section.name) or f"section-{position}"
+        names.append(f"{name}-{position}" if name in (*names, *_RESERVED) else name)
+        writer.write_fragment(section, names[-1])
+    templates = Environment(
+        loader=PackageLoader("ellipsym.reports"),
+        variable_start_string="<<",
+        variable_end_string=">>",
+        block_start_string="<*",
+        block_end_string="*>",
+        comment_start_string="<!",
+        comment_end_string="!>",
+        trim_blocks=True,
+        keep_trailing_newline=True,
+        undefined=StrictUndefined,
+    )
+    fields = {
+        "document_class": CLASSES[layout],
+        "title": writer.text(document.title),
+        "abstract": writer.text(document.abstract),
+        "fragments": names,
+        "colours": COLOURS,
+        "notation": notation,
+        "entries": ENTRIES,
+    }
+    return writer.files | {f"{n}.tex": templates.get_template(f"{n}.tex").render(fields) for n in _RESERVED}
+
+
+def check_style(notation: str, layout: str) -> None:
+    preset(notation)
+    if layout not in CLASSES:
+        raise InputError(f"The layout is one of {', '.join(CLASSES)}.{suggestion(layout, CLASSES)}")
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
+
+
+def _key(label: str) -> str:
+    return "es:" + re.sub(r"[^A-Za-z0-9:.-]", lambda found: f"-{ord(found[0]):x}-", label)
+
+
+def _label(label: str) -> str:
+    return rf"\label{{{_key(label)}}}" if label else ""
+
+
+class _Writer:
+    def __init__(self, document: Document, notation: str) -> None:
+        self.files: dict[str, str] = {}
+        self._notation = notation
+        self._layout = Layout(COLUMN)
+        self._kinds = {getattr(block, "label", ""): type(block) for block in walk(document.sections)}
+        self._fragment, self._figures = "", 0
+
+    def write_fragment(self, section: Section, name: str) -> None:
+        self._fragment, self._figures = name, 0
+        self._layout.begin_section()
+        body = "\n".join(self._blocks(typeset([section], self._layout), 0)).strip()
+        lines = [
+            "% Written by ellipsym. Needs preamble.tex.",
+            r"\begin{esfragment}",
+            body,
+            r"\end{esfragment}",
+        ]
+        self.files[f"{name}.tex"] = "\n".join(lines) + "\n"
+
+    def text(self, text: Text) -> str:
+        return "".join(map(self._inline, inlines(text)))
+
+    def _inline(self, part: Inline) -> str:
+        match part:
+            case Math(tex):
+                return rf"\esshrink{{${self._math(tex)}$}}" if _may_overflow(part) else f"${self._math(tex)}$"
+            case Code(words):
+                return rf"\texttt{{{escape(words, typewriter=True)}}}"
+            case Strong(words):
+                return rf"\textbf{{{escape(words)}}}"
+            case Ref(label):
+                command = {Equation: r"\eqref", Table: r"Table~\ref", Figure: r"Fig.~\ref"}[
+                    self._kinds[label]
+                ]
+                return f"{command}{{{_key(label)}}}"
+        return escape(part)
+
+    def _math(self, tex: str) -> str:
+        return escape_math(with_macros(tex, self._notation)) or "{}"
+
+    def _blocks(self, blocks: Sequence[Block | Displayed], depth: int) -> Iterator[str]:
+        """A paragraph that begins in lower case goes on from the equation before it."""
+        for block in blocks:
+            match block:
+                case Section():
+                    yield f"\n\\{_HEADINGS[min(depth, 2)]}{{{self.text(block.title)}}}"
+                    yield from self._blocks(block.blocks, depth + 1)
+                case Paragraph():
+                    heading = rf"\textit{{{self.text(block.heading)}.}} " if block.heading else ""
+                    words = heading + self.text(block.text).strip()
+                    yield words if words[:1].islower() else "\n" + words
+                case Displayed():
+                    yield self._display(block)
+                case Items(items) if items:
+                    rows = (rf"\item {self.text(item)}" for item in items)
+                    yield "\n".join([r"\begin{itemize}", *rows, r"\end{itemize}"])
+                case Table():
+                    yield from self._table(block)
+                case Figure():
+                    yield self._figure(block)
+
+    def _display(self, block: Displayed) -> str:
+        environment = "equation" if block.numbered else "equation*"
+        body = self._aligned(block.display)
+        return f"\\begin{{{environment}}}{_label(block.label)}\n\\esfit{{{body}}}\n\\end{{{environment}}}"
+
+    def _aligned(self, display: Display) -> str:
+        first, *rest = display.lines
+        opening = r"\quad{}\times " if first.joint == "product" else ""
+        head = f"{self._math(display.head.strip())} &" if display.head else "&"
+        lines = [_BREAKS[line.joint] + self._math(line.tex) for line in rest]
+        return "\n  ".join([head + opening + self._math(first.tex), *lines])
+
+    def _table(self, table: Table) -> Iterator[str]:
+        header, *rows = ([inlines(cell) for cell in row] for row in [table.header, *table.rows])
+        for position, sheet in enumerate(tables.sheets(header, rows)):
+            environment = "table*" if sheet.spans_page else "table"
+            caption = self.text(table.caption)
+            columns = "".join(
+                rf">{{\raggedright\arraybackslash}}p{{{room}em}}" if room else "r" if numeric else "l"
+                for room, numeric in zip(
+                    sheet.widths, tables.numeric_columns(sheet.rows, len(sheet.header)), strict=True
+                )
+            )
+            head, *body = (" & ".join(map(self.text, row)) + r" \\" for row in [sheet.header, *sheet.rows])
+            yield "\n".join(
+                [
+                    rf"\begin{{{environment}}}[!htbp]\esfloat",
+                    r"\addtocounter{table}{-1}\caption[]{Continued.}"
+                    if position
+                    else rf"\caption[]{{{caption}}}{_label(table.label)}",
+                    rf"\estable{{\begin{{tabular}}{{@{{}}{columns}@{{}}}}",
+                    *(r"\toprule", head, r"\midrule"),
+                    *(r"\relax" + row if row.startswith("*") else row for row in body),
+                    *(r"\bottomrule", r"\end{tabular}}", rf"\end{{{environment}}}"),
+                ]
+            )
+
+    def _figure(self, figure: Figure) -> str:
+        self._figures += 1
+        code, files = picture(figure, f"{self._fragment}-{self._figures}", self.text)
+        self.files |= files
+        return "\n".join(
+            [
+                r"\begin{figure}[!htbp]\esfloat",
+                f"\\esplot{{%\n{code}}}",
+                rf"\caption[]{{{self.text(figure.caption)}}}{_label(figure.label)}",
+                r"\end{figure}",
+            ]
+        )
+
+
+def _may_overflow(formula: Math) -> bool:
+    """Wider than the narrowest place that it may stand in, should the estimate be a quarter short."""
+    return widest_term(formula.tex) > 0.75 * tables.NARROWEST

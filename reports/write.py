@@ -1,0 +1,120 @@
+"""A document's files, written all together or not at all."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ellipsym.derive.errors import InputError
+from ellipsym.reports.document import Document
+from ellipsym.reports.html import html_page
+from ellipsym.reports.tex import tex_files
+
+PDF_SECONDS = 300
+#: Keeps the time and the folder out of the PDF, so that it is the same from run to run.
+_REPRODUCIBLE = r"\pdfinfoomitdate=1 \pdftrailerid{}\pdfsuppressptexinfo=-1 "
+
+
+@dataclass(frozen=True)
+class Written:
+    """Where a report is. `pdf` is None if it was not built, and `pdf_note` then says why."""
+
+    tex: Path
+    html: Path
+    pdf: Path | None
+    pdf_note: str = ""
+
+    def __str__(self) -> str:
+        paths = ", ".join(str(path) for path in (self.tex, self.html, self.pdf) if path)
+        return f"Wrote {paths}. {self.pdf_note}".strip()
+
+    def to_json(self) -> dict[str, str | None]:
+        return {"tex": str(self.tex), "html": str(self.html), "pdf": self.pdf and str(self.pdf)}
+
+
+def write(
+    document: Document,
+    out: Path | str,
+    *,
+    notation: str = "ellipsym",
+    layout: str = "article",
+    pdf: bool = True,
+) -> Written:
+    """Write report.tex with all that it inputs, report.html and, where TeX is installed, report.pdf."""
+    out = Path(out)
+    files: dict[str, str | bytes] = {**document.files, **tex_files(document, notation, layout)}
+    files["report.html"] = html_page(document, notation)
+    note = ""
+    if pdf:
+        try:
+            files["report.pdf"] = _compile(files)
+        except _NoPdf as cause:
+            note = f"There is no PDF, as {cause}"
+    _publish(files, out)
+    return Written(
+        out / "report.tex", out / "report.html", out / "report.pdf" if "report.pdf" in files else None, note
+    )
+
+
+class _NoPdf(Exception):
+    pass
+
+
+def _unpack(files: Mapping[str, str | bytes], folder: Path) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+def _compile(files: Mapping[str, str | bytes]) -> bytes:
+    if not (pdflatex := shutil.which("pdflatex")):
+        raise _NoPdf("pdflatex is not installed.")
+    command = [pdflatex, "-interaction=batchmode", "-halt-on-error", "-no-shell-escape", "-jobname=report"]
+    # The first pass only numbers things, so it leaves out the figures, which take most of the time.
+    passes = (["-draftmode", r"\def\esplot#1{}\input{report}"], [_REPRODUCIBLE + r"\input{report}"])
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        _unpack(files, folder)
+        for arguments in passes:
+            try:
+                subprocess.run(
+                    [*command, *arguments],
+                    cwd=folder,
+                    stdin=subprocess.DEVNULL,
+                    capture_output=True,
+                    timeout=PDF_SECONDS,
+                    check=True,
+                )
+            except subprocess.TimeoutExpired:
+                raise _NoPdf(f"pdflatex took more than {PDF_SECONDS} s.") from None
+            except subprocess.CalledProcessError as failure:
+                log = "".join(path.read_text(errors="replace") for path in folder.glob("report.log"))
+                cause = re.search(r"^! (.*)", log, re.MULTILINE)
+                raise _NoPdf(
+                    f"pdflatex stopped: {cause[1] if cause else f'status {failure.returncode}.'}"
+                ) from None
+        return (folder / "report.pdf").read_bytes()
+
+
+def _publish(files: Mapping[str, str | bytes], out: Path) -> None:
+    """Everything is written beside its place first, so that only renaming is left to go wrong."""
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=out, prefix=".draft-") as draft:
+            _unpack(files, Path(draft))
+            for name in files:
+                (out / name).parent.mkdir(parents=True, exist_ok=True)
+                if (out / name).is_dir() or not os.access((out / name).parent, os.W_OK):
+                    raise InputError(
+                        f"Cannot write {out / name}: it is a folder, or its folder is read-only."
+                    )
+            if "report.pdf" not in files:
+                (out / "report.pdf").unlink(missing_ok=True)  # it would be of an earlier report
+            for name in files:
+                Path(draft, name).replace(out / name)
+    except OSError as error:
+        raise InputError(f"Cannot write the report in {out}: {error.strerror}.") from None

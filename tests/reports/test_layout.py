@@ -1,0 +1,71 @@
+import random
+import re
+
+import pytest
+import sympy as sp
+
+from ellipsym.derive.printing import latex
+from ellipsym.derive.reading import read_formula
+from ellipsym.derive.symbols import N, parameter
+from ellipsym.reports.layout import COLUMN, Layout
+from ellipsym.reports.measure import parse, source, width
+
+a, b, c = map(parameter, "abc")
+
+
+def random_formula(rng, depth):
+    if depth == 0:
+        return rng.choice([a, b, c, N]) + rng.randint(0, 9)
+    parts = [random_formula(rng, depth - 1) for _ in range(rng.randint(2, 3))]
+    return rng.choice(
+        [
+            lambda: sp.Add(*parts),
+            lambda: sp.Mul(*parts),
+            lambda: parts[0] - parts[1] / 7,
+            lambda: parts[0] / parts[1],
+            lambda: sp.log(parts[0] ** 2 + 2) * parts[1] ** 2,
+        ]
+    )()
+
+
+def as_read(displays):
+    """The lines as a reader joins them."""
+    lines = [line for display in displays for line in display.lines]
+    return displays[0].head + " ".join(r"\times " * (line.joint == "product") + line.tex for line in lines)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_broken_equation_fits_and_still_has_its_value(seed):
+    expr = random_formula(random.Random(seed), 4)
+    layout = Layout()
+    equations = [layout.displays("x = " + latex(expr))]
+    equations += [layout.displays(definition) for definition in layout.definitions()]
+    for display in (display for displays in equations for display in displays):
+        assert all(width(parse(display.head + line.tex)) <= COLUMN + 0.01 for line in display.lines)
+
+    sides = dict(re.split(r"\s*=\s*", as_read(displays), maxsplit=1) for displays in equations)
+
+    def value(name):
+        parts = re.findall(r"\\mathcal\{T\}_\{(\d+)\}", sides[name])
+        known = {f"T_{i}": value(rf"\mathcal{{T}}_{{{i}}}") for i in parts} | point
+        spelt = sides[name].replace(r"\mathcal{T}", "T")
+        return read_formula(f"${spelt}$", known).subs(N, 3).evalf(30)
+
+    point = {"a": sp.Rational(3, 7), "b": sp.Rational(11, 5), "c": sp.Rational(5, 3)}
+    expected = expr.subs({N: 3} | {parameter(name): v for name, v in point.items()})
+    assert float(value("x")) == pytest.approx(float(expected), rel=1e-12)
+
+
+@pytest.mark.parametrize("tex", [r"q \in (0, 1]", r"\frac{(a}{b)} \left. x \right|", r"a \rightarrow [b"])
+def test_brackets_need_not_balance(tex):
+    assert source(parse(tex)) == tex
+
+
+def test_no_product_sign_follows_an_operator():
+    word = r"\Gamma(a + b + c + d + e + f + g)"
+    (display,) = Layout().displays(
+        rf"x = \int_0^1 {word} \operatorname{{tr}} {word} \otimes {word} \,\mathrm{{d}}t"
+    )
+    assert len(display.lines) > 1
+    assert not any(line.tex.endswith(("^1", "{tr}", r"\otimes")) for line in display.lines)
+    assert not any(line.tex.startswith((r"\otimes", r"\,")) for line in display.lines)

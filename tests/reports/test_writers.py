@@ -1,0 +1,172 @@
+import re
+import shutil
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import sympy as sp
+
+from ellipsym import InputError
+from ellipsym.derive.symbols import N, parameter, t
+from ellipsym.reports.document import (
+    Code,
+    Document,
+    Figure,
+    Items,
+    Math,
+    Paragraph,
+    Ref,
+    Section,
+    Series,
+    Table,
+    equation,
+    number,
+    paragraph,
+)
+from ellipsym.reports.html import html_fragment
+from ellipsym.reports.images import save_figures
+from ellipsym.reports.notation import spelt_out, with_macros
+from ellipsym.reports.write import write
+
+SPECIALS = r"100% & <b>$x_1$</b> \input{x} #1 ~^ [é] λ² Σ⁻¹ ≤ 中文 🙂"
+s, b = parameter("s"), parameter("λ_größe")
+SUM = sp.expand((s + b + N + t) ** 6)
+PRODUCT = sp.Mul(*(sp.gamma((N + i) / s) * (b + i) ** (s + i) for i in range(1, 7)))
+X = np.linspace(2, 20, 5)
+FIGURE = Figure(
+    SPECIALS,
+    Math(r"\lambda"),
+    SPECIALS,
+    [
+        Series(SPECIALS, X, [1, None, np.inf, 1e-200, 1e200]),
+        Series("nothing to draw", X, X * np.nan),
+        Series(Code(SPECIALS), X, 1 / X, error=[1, 0.01, None, 0, 0], style="points"),
+    ],
+    log_y=True,
+    label="a figure",
+)
+AWKWARD = Document(
+    SPECIALS,
+    [
+        Section(
+            SPECIALS,
+            [
+                paragraph(
+                    "See {a} and {b}: {c}, {d}.", a=Ref("a figure"), b=Ref("e"), c=SUM / PRODUCT, d="W" * 99
+                ),
+                equation("a", sp.Integral(PRODUCT / (1 + SUM), (t, 0, sp.oo)), PRODUCT, end=".", label="e"),
+                equation("b", sp.Piecewise((PRODUCT, t < s), (sp.Integer(7) ** 200, True))),
+                equation("c", sp.Matrix(3, 3, lambda i, j: (s + b) ** i * (N + j) / (s + 2))),
+                Table(
+                    SPECIALS,
+                    ["[a]", SPECIALS, "c"],
+                    [["*" + SPECIALS * 4, PRODUCT, None], [Code("_" * 80), s, 1]],
+                ),
+                Table("Wide and long", list("abcdefghijklmno"), [[i / 7e9] * 15 for i in range(50)]),
+                Items([SPECIALS, PRODUCT]),
+                FIGURE,
+                replace(FIGURE, series=[Series("", X, np.ones(5))], log_x=True, label=""),
+            ],
+            "awkward",
+        )
+    ],
+    abstract=SPECIALS,
+)
+PLAIN = Document("Plain", [Section("One", [equation("x", N / s), Paragraph("Words.")], "one")])
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    return write(AWKWARD, tmp_path_factory.mktemp("paper") / "section", pdf=False)
+
+
+def test_nothing_is_overfull_in_an_article(awkward, pdflatex):
+    assert pdflatex(awkward.tex) == []
+
+
+def test_a_fragment_pastes_into_a_two_column_paper_from_another_folder(awkward, pdflatex):
+    paper = awkward.tex.parent.parent / "paper.tex"
+    paper.write_text(
+        r"\documentclass[journal]{IEEEtran}\usepackage{amsmath}\newcommand{\esdim}{p}\input{section/preamble}"
+        r"\begin{document}Our own words.\input{section/awkward}\end{document}"
+    )
+    assert pdflatex(paper) == []
+
+
+def test_the_page_is_offline_and_text_stays_text(awkward):
+    page = awkward.html.read_text(encoding="utf-8")
+    body = ElementTree.fromstring(page[page.index("<body") : page.index("</html>")].replace("xlink:", ""))
+    assert body.find("h1").text == SPECIALS
+    assert len(body.findall(".//svg")) == 2
+    assert body.find(".//math//mfrac") is not None
+    assert not re.search(r"https?:|<script|<link|<b>", page)
+    assert [link.text for link in body.iter("a")] == ["Fig.\xa01", "(1)"]
+
+
+def test_a_symbols_name_is_not_html():
+    assert "<b>" not in html_fragment([Paragraph([sp.Symbol("<b>"), Math(r"\text{<b>}")])])
+
+
+def test_regeneration_is_byte_identical(tmp_path):
+    document = replace(
+        PLAIN, sections=[*PLAIN.sections, Section("Two", [replace(FIGURE, log_y=False, series=[])])]
+    )
+    first, second = (write(document, tmp_path / name) for name in ("first", "second"))
+    assert contents(tmp_path / "first") == contents(tmp_path / "second")
+    assert (first.pdf is not None) == (second.pdf is not None) == bool(shutil.which("pdflatex"))
+
+
+def test_without_tex_the_rest_is_written_and_no_old_pdf_stays(tmp_path, monkeypatch):
+    (tmp_path / "report.pdf").write_text("old")
+    monkeypatch.setenv("PATH", "")
+    written = write(PLAIN, tmp_path)
+    assert "pdflatex is not installed" in str(written)
+    assert written.html.exists()
+    assert not (tmp_path / "report.pdf").exists()
+
+
+def test_a_failed_run_leaves_earlier_output_whole(tmp_path):
+    write(PLAIN, tmp_path, pdf=False)
+    (tmp_path / "two.tex").mkdir()
+    before = contents(tmp_path)
+    with pytest.raises(InputError, match=r"two\.tex"):
+        write(Document("New", [Section("One", [], "one"), Section("Two", [], "two")]), tmp_path, pdf=False)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(("suffix", "start"), [(".png", b"\x89PNG"), (".SVG", b"<?xml"), (".pdf", b"%PDF")])
+def test_a_figure_is_saved_alone(tmp_path, suffix, start):
+    save_figures([FIGURE], tmp_path / f"figure{suffix}")
+    assert (tmp_path / f"figure{suffix}").read_bytes().startswith(start)
+
+
+def test_notation_renames_whole_symbols_only():
+    tex = r"\mathrm{E}\{Q\} \boldsymbol{\Sigma}_{ij} \mathcal{N} \mathit{Ng} \frac{N}{M} \nu"
+    assert with_macros(tex, "ellipsym") == (
+        r"\esE\{\esQ\} {\esscatter}_{ij} \mathcal{N} \mathit{Ng} \frac{\esdim}{\essamples} \nu"
+    )
+    assert spelt_out(r"\frac{N}{M}", "complex-paper") == r"\frac{m}{N}"
+
+
+def test_a_notation_that_would_confuse_a_parameter_with_the_dimension_is_refused():
+    with pytest.raises(InputError, match="dimension as m"):
+        with_macros("N + m", "complex-paper")
+
+
+@pytest.mark.parametrize(
+    ("value", "tex"),
+    [
+        (24, "24"),
+        (0.5, "0.5000"),
+        (12346.0, r"1.235 \times 10^{4}"),
+        (np.inf, r"\infty"),
+        (np.nan, r"\text{undefined}"),
+    ],
+)
+def test_numbers_show_only_their_digits(value, tex):
+    assert number(value).tex == tex
