@@ -1,0 +1,136 @@
+"""Finds the separator, decimal mark, header and first data row of a table in text."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from ellipsym.derive.errors import InputError
+
+#: In order of preference. A space stands for any run of blanks.
+SEPARATORS = (",", ";", "\t", "|", " ")
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "."}
+HEAD_LINES = 400
+THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+INTEGER = re.compile(r"\d+")
+
+Line = tuple[int, str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    decimal: str
+    #: A name for each column, empty where it has none; or None if there is no header.
+    header: list[str] | None
+    width: int
+    #: How many of the lines precede the data, and how many of those precede the header.
+    start: int
+    titles: int
+
+
+def read_number(cell: str, decimal: str = ".") -> complex | None:
+    """The number in a cell, as NumPy, MATLAB, R or a spreadsheet writes it; None if it holds none."""
+    text = cell.strip().replace("−", "-")
+    if "_" in text or (decimal == "," and "." in text) or not any(map(str.isdigit, text)):
+        return None
+    text = re.sub(r"\s*([+-])\s*", r"\1", text.replace(decimal, ".")).replace("+-", "-")
+    try:
+        return complex(re.sub(r"\*?[iI](?=\)?$)", "j", text))
+    except ValueError:
+        return None
+
+
+def find_layout(lines: list[Line], name: str) -> Layout:
+    """`lines` are the file's lines that hold something, each with its number."""
+    head = [text for _, text in lines[:HEAD_LINES]]
+    try:
+        parsed = {separator: [split(text, separator) for text in head] for separator in SEPARATORS}
+    except csv.Error as error:
+        raise InputError(f"{name} cannot be read as a table: {error}.") from None
+    separator = max(SEPARATORS, key=lambda separator: _digits_read(parsed[separator]))
+    rows = parsed[separator]
+    width = _usual_width(rows)
+    body = [row for row in rows if len(row) == width]
+    numeric = [j for j in range(width) if any(_is_number(row[j]) for row in body[len(body) // 2 :])]
+    if not numeric:
+        raise InputError(f"{name} holds no column of numbers.")
+
+    start = next(i for i, row in enumerate(rows) if _is_data(row, numeric, width))
+    header = None
+    if _is_numbered_header(rows[start:]):
+        header = [""] + [f"column {j + 1}" for j in range(1, width)] if not rows[start][0] else None
+        start += 1
+    elif start and len(rows[start - 1]) == width and sum(map(bool, rows[start - 1])) > (len(numeric) > 2):
+        header = rows[start - 1]
+    elif start and len(rows[start - 1]) == width - 1:
+        header = _short_header(rows[start - 1], rows[start:], lines[start], name)
+    cells = [cell for row in rows[start:] for cell in row if _is_number(cell)]
+    decimal = _decimal_mark(cells, separator, name)
+    return Layout(separator, decimal, header, width, start, start - (header is not None))
+
+
+def split(text: str, separator: str) -> list[str]:
+    text = text.replace("\t", " ").strip() if separator == " " else text
+    return [cell.strip() for cell in next(csv.reader([text], delimiter=separator, skipinitialspace=True))]
+
+
+def _is_number(cell: str) -> bool:
+    return read_number(cell) is not None or read_number(cell, ",") is not None
+
+
+def _usual_width(rows: list[list[str]]) -> int:
+    widths = Counter(len(row) for row in rows if any(map(_is_number, row)))
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def _digits_read(rows: list[list[str]]) -> int:
+    """How well a separator does: the digits that fall in numbers, in rows of the usual width."""
+    width = _usual_width(rows)
+    numbers = (cell for row in rows if len(row) == width for cell in row if _is_number(cell))
+    return sum(sum(map(str.isdigit, cell)) for cell in numbers)
+
+
+def _is_data(row: list[str], numeric: list[int], width: int) -> bool:
+    """A damaged first row counts as data, so that it is reported rather than taken for a title."""
+    if len(row) != width:
+        return all(map(_is_number, row)) and (len(row) > 1 or width == 2)
+    cells = [row[j] for j in numeric]
+    return any(map(_is_number, cells)) or (any(cells) and all(cell.lower() in MISSING for cell in cells))
+
+
+def _is_numbered_header(rows: list[list[str]]) -> bool:
+    """Whether the first row is 0, 1, 2, ..., as pandas names columns by default."""
+    first, *rest = rows
+    names = first if first[0] else first[1:]
+    if not rest or names != [str(j) for j in range(len(names))]:
+        return False
+    return not first[0] or (len(names) > 1 and not any(INTEGER.fullmatch(cell) for r in rest for cell in r))
+
+
+def _short_header(names: list[str], rows: list[list[str]], first: Line, name: str) -> list[str] | None:
+    """A line with one cell too few: R's header over row names, one without a last separator, or a title."""
+    if not any(row[-1] for row in rows):
+        return [*names, ""]
+    labels = [row[0] for row in rows]
+    is_labelled = not any(map(_is_number, labels)) or labels[:2] == ["1", "2"] or first[1].startswith('"')
+    if is_labelled and len(set(labels)) == len(labels):
+        return ["", *names]
+    if len(names) == 1 and all(re.fullmatch(r"-?\d+,\d+", ",".join(row)) for row in rows) and "," in first[1]:
+        raise InputError(
+            f"{name}, line {first[0]}: '{first[1]}' may be two numbers, or one with a decimal comma. "
+            "Name both columns, or save the file with decimal points."
+        )
+    return None
+
+
+def _decimal_mark(numbers: list[str], separator: str, name: str) -> str:
+    commas = [cell for cell in numbers if "," in cell]
+    if len(commas) <= sum("." in cell for cell in numbers):
+        return "."
+    if separator != ";" and all(THOUSANDS.fullmatch(cell) for cell in commas):
+        raise InputError(
+            f"{name}: the comma in '{commas[0]}' may mark decimals or thousands. "
+            "Save the file with decimal points and no thousands separators."
+        )
+    return ","

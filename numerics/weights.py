@@ -1,0 +1,64 @@
+"""An estimator's weights as NumPy functions of the squared distance."""
+
+from functools import cached_property
+
+import numpy as np
+import sympy as sp
+
+from ellipsym.derive.errors import InputError
+from ellipsym.derive.symbols import t
+from ellipsym.derive.weights import Weights
+from ellipsym.numerics.gateway import lambdify
+
+#: A sample at the centre is weighted as one at this distance, since a weight such as N/t has no value at 0.
+NEAREST = 1e-200
+SCAN = np.geomspace(1e-150, 1e150, 6001)
+
+
+class NumericWeights:
+    """u₂, u₁ and φ(t) = t u₂(t). They hold below `upper`, which is finite only for a bounded MLE."""
+
+    def __init__(self, weights: Weights, dim: int, upper: float = np.inf) -> None:
+        self.symbolic, self.dim, self.upper = weights, dim, upper
+        self.scale_free, self.rescales = weights.scale_free, weights.rescales
+        self._values = [float(value) for value in weights.values.values()]
+        self._scatter, self._location = (
+            lambdify([t, *weights.values], formula) for formula in (weights.scatter, weights.location)
+        )
+        #: Whether u₁ ∝ 1/√t, which makes the location a spatial median.
+        self.is_median = not sp.powsimp((weights.location * sp.sqrt(t)).subs(weights.values)).has(t)
+
+    def scatter(self, distances: np.ndarray) -> np.ndarray:
+        return self._scatter(np.maximum(distances, NEAREST), *self._values)
+
+    def location(self, distances: np.ndarray) -> np.ndarray:
+        return self._location(np.maximum(distances, NEAREST), *self._values)
+
+    def phi(self, distances: np.ndarray) -> np.ndarray:
+        return distances * self.scatter(distances)
+
+    @cached_property
+    def ceiling(self) -> float:
+        """The supremum of φ. The nearer it is to N, the fewer tied or collinear samples a fit can bear."""
+        return float(np.nanmax(self._scan[1]))
+
+    @cached_property
+    def typical_distance(self) -> float:
+        """The first t at which φ rises through N. Equation (3) has no solution without one."""
+        if self.scale_free or self.rescales:
+            return float(self.dim)
+        grid, phi = self._scan
+        rises = np.flatnonzero((phi[:-1] <= self.dim) & (phi[1:] > self.dim))
+        if not rises.size:
+            raise InputError(
+                f"This weight has no solution: t·u(t) must rise through N = {self.dim}, as its mean over the "
+                f"samples is N, but it stays between {np.nanmin(phi):.4g} and {self.ceiling:.4g}"
+                f"{' and falls' if self.ceiling > self.dim >= np.nanmin(phi) else ''}."
+            )
+        return float(grid[rises[0]])
+
+    @cached_property
+    def _scan(self) -> tuple[np.ndarray, np.ndarray]:
+        grid = SCAN if np.isinf(self.upper) else self.upper / (1 + 1 / SCAN[SCAN < 1e12])
+        with np.errstate(all="ignore"):
+            return grid, self.phi(grid)

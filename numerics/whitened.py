@@ -1,0 +1,111 @@
+"""A batch of data sets, held in the coordinates in which the current estimate is mean 0, scatter I."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from ellipsym.numerics.weights import NumericWeights
+
+EPSILON = np.finfo(float).eps
+#: A scatter has collapsed when its thinnest axis is this small a part of the data's spread.
+THINNEST = 1e-13
+START_ROWS = 1000
+
+
+@dataclass
+class Whitened:
+    """data = location + white @ factor, and inverse = factor⁻¹. `spread` is each column's robust scale."""
+
+    white: np.ndarray
+    location: np.ndarray
+    factor: np.ndarray
+    inverse: np.ndarray
+    spread: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Whitened":
+        return Whitened(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def move(self, shift: np.ndarray | None, log_scatter: np.ndarray) -> None:
+        """Take the step that is `shift` and exp(`log_scatter`) in the whitened coordinates."""
+        if shift is not None:
+            self.white -= shift[:, None]
+            self.location = self.location + (shift[:, None] @ self.factor)[:, 0]
+        logs, axes = np.linalg.eigh(log_scatter)
+        root, inverse_root = (axes * np.exp(power * logs)[:, None] @ adjoint(axes) for power in (0.5, -0.5))
+        self.white = self.white @ inverse_root
+        self.factor, self.inverse = root @ self.factor, self.inverse @ inverse_root
+
+    def rescale(self, ratio: np.ndarray) -> None:
+        """Multiply each scatter by `ratio`."""
+        root = np.sqrt(ratio)[:, None, None]
+        self.white /= root
+        self.factor, self.inverse = self.factor * root, self.inverse / root
+
+    def has_collapsed(self, weights: NumericWeights) -> np.ndarray:
+        """Whether the scatter has grown so thin that the data's rounding errors fill it."""
+        noise = THINNEST * self.spread + 2 * EPSILON * np.abs(self.location)
+        size = frobenius(self.factor / self.spread[:, None]) / np.sqrt(weights.dim)
+        if not (weights.scale_free or weights.rescales):
+            size = np.maximum(size, np.sqrt(weights.dim / weights.typical_distance))
+        return ~(frobenius(noise[:, :, None] * self.inverse) * size < 1)
+
+
+def start(
+    data: np.ndarray, weights: NumericWeights, centre: str | np.ndarray, is_isotropic: bool = False
+) -> Whitened:
+    """The data about their centre or their medians, with each column scaled to a typical size."""
+    stride = -(-data.shape[1] // START_ROWS)
+    location = _first_location(data, centre, stride)
+    white = data - location[:, None]
+    if isinstance(centre, str) and centre == "mean":
+        white -= white.mean(axis=1, keepdims=True)
+        # A sample that is the mean but for rounding would get a direction from that rounding alone.
+        white[(np.abs(white) <= 2 * EPSILON * np.abs(data).mean(axis=1, keepdims=True)).all(axis=2)] = 0
+    spread = positive_median(np.abs(white[:, ::stride]).swapaxes(1, 2))
+    if not spread.all():
+        spread = positive_median(np.abs(white).swapaxes(1, 2))
+    if is_isotropic:
+        spread[:] = spread.max(axis=1, keepdims=True)
+    spread[spread == 0] = 1
+    white /= spread[:, None]
+    identity = np.eye(data.shape[2], dtype=data.dtype)
+    state = Whitened(white, location, identity * spread[:, None], identity / spread[:, None], spread)
+    state.rescale(positive_median(squared_norms(white[:, ::stride])) / weights.typical_distance)
+    return state
+
+
+def squared_norms(rows: np.ndarray) -> np.ndarray:
+    real = as_real(rows)
+    return np.einsum("...i,...i", real, real)
+
+
+def as_real(rows: np.ndarray) -> np.ndarray:
+    """Complex rows as real ones of twice the length."""
+    return np.ascontiguousarray(rows).view(float) if np.iscomplexobj(rows) else rows
+
+
+def positive_median(values: np.ndarray) -> np.ndarray:
+    """The median of the positive values along the last axis, or 0 if there is none."""
+    ordered, last = np.sort(values, axis=-1), values.shape[-1] - 1
+    twice = np.minimum((values == 0).sum(axis=-1, keepdims=True), last) + last
+    return (np.take_along_axis(ordered, twice // 2, -1) + np.take_along_axis(ordered, -(-twice // 2), -1))[
+        ..., 0
+    ] / 2
+
+
+def _first_location(data: np.ndarray, centre: str | np.ndarray, stride: int) -> np.ndarray:
+    if not isinstance(centre, str):
+        return np.array(np.broadcast_to(centre, data[:, 0].shape), data.dtype)
+    if centre == "zero":
+        return np.zeros_like(data[:, 0])
+    if centre == "mean":
+        return data[:, 0] + (data - data[:, :1]).mean(axis=1)
+    return np.median(as_real(data[:, ::stride]), axis=1).view(data.dtype)
+
+
+def adjoint(matrices: np.ndarray) -> np.ndarray:
+    return matrices.conj().swapaxes(-2, -1)
+
+
+def frobenius(matrices: np.ndarray) -> np.ndarray:
+    return np.sqrt(squared_norms(matrices).sum(axis=-1))
