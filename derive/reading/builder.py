@@ -8,6 +8,7 @@ import sympy as sp
 from mpmath.libmp import NoConvergence
 
 from ellipsym.derive.errors import EllipsymError, suggestion
+from ellipsym.derive.functions import plain, substitute
 from ellipsym.derive.reading import functions, sizes
 from ellipsym.derive.reading.functions import CONSTANTS, FUNCTIONS, SPELLINGS
 from ellipsym.derive.reading.syntax import Fault, Node
@@ -160,7 +161,7 @@ class Builder:
         if name not in FUNCTIONS:
             raise self.unknown_function(node)
         build, signature, optional = FUNCTIONS[name]
-        _require_count(replace(node, parts=parts), len(signature) - optional, len(signature))
+        require_count(replace(node, parts=parts), len(signature) - optional, len(signature))
         return build(*map(self.argument, parts, signature))
 
     def resolved(self, node: Node) -> tuple[str, tuple[Node, ...]]:
@@ -190,19 +191,25 @@ class Builder:
         return value
 
     def own_function(self, function: sp.Lambda, node: Node) -> Any:
-        _require_count(node, len(function.variables), len(function.variables))
-        body = function.expr.diff(function.variables[0], node.text.count("'"))
-        return body.xreplace(dict(zip(function.variables, map(self.argument, node.parts), strict=True)))
+        require_count(node, len(function.variables), len(function.variables))
+        body, variables = function.expr, function.variables
+        for _ in range(node.text.count("'")):
+            body = body.diff(variables[0])
+        arguments = map(self.argument, node.parts, ("x" if v.is_commutative else "m" for v in variables))
+        return plain(substitute(body, dict(zip(variables, arguments, strict=True))))
 
     def special_form(self, name: str, node: Node) -> Any:
         if name == "Piecewise":
             return sp.Piecewise(*map(self.piece, node.parts))
         if name == "Integral":
             return self.integral(node)
+        if name == "diff":
+            require_count(node, 2, 2)
+            return self.argument(node.parts[0]).diff(self.argument(node.parts[1]))
         if name in ("Min", "Max"):
-            _require_count(node, 2, 50)
+            require_count(node, 2, 50)
             return (sp.Min if name == "Min" else sp.Max)(*map(self.argument, node.parts))
-        _require_count(node, *[2 if name in ("root", "pow") else 1] * 2)
+        require_count(node, *[2 if name in ("root", "pow") else 1] * 2)
         first = self.value(node.parts[0])
         if name == "exp":
             return self.raised(sp.E, first, node)
@@ -245,7 +252,7 @@ class Builder:
         return _RELATIONS[sign](*sides, evaluate=evaluate)
 
 
-def _require_count(call: Node, least: int, most: int) -> None:
+def require_count(call: Node, least: int, most: int) -> None:
     if not least <= len(call.parts) <= most:
         wanted = f"{least} argument{'s' * (least > 1)}" if least == most else f"{least} to {most} arguments"
         raise Fault(call.place, f"{call.text} takes {wanted}, not {len(call.parts)}.")

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from ellipsym.derive.functions import hyperu
+
 
 class Function(NamedTuple):
     """`signature` has a letter an argument: x any value, n an order, f a factorial's argument, l a list.
@@ -46,6 +48,7 @@ FUNCTIONS |= {
     "Heaviside": Function(sp.Heaviside, "xx", optional=1),
     "zeta": Function(sp.zeta, "nf", optional=1),
     "betainc_regularized": Function(sp.functions.special.beta_functions.betainc_regularized, "xxxx"),
+    "hyperu": Function(hyperu, "xxx"),
     "hyp0f1": Function(lambda b, z: sp.hyper([], [b], z), "xx"),
     "hyp1f1": Function(lambda a, b, z: sp.hyper([a], [b], z), "xxx"),
     "hyp2f1": Function(lambda a, b, c, z: sp.hyper([a, b], [c], z), "xxxx"),
@@ -54,7 +57,7 @@ FUNCTIONS |= {
 }
 
 #: Calls that the builder makes itself, as they are powers, or take conditions or any number of arguments.
-SPECIAL_FORMS = ("exp", "sqrt", "cbrt", "root", "pow", "Min", "Max", "Piecewise", "Integral")
+SPECIAL_FORMS = ("exp", "sqrt", "cbrt", "root", "pow", "Min", "Max", "Piecewise", "Integral", "diff")
 LOGICAL_FORMS = ("And", "Or", "Eq", "Ne")
 
 SPELLINGS = {
@@ -81,6 +84,7 @@ LETTERS = {
     ("Gamma", 2): "uppergamma",
     ("gamma", 2): "lowergamma",
     ("B", 2): "beta",
+    ("U", 3): "hyperu",
     ("Beta", 2): "beta",
     ("Psi", 1): "digamma",
     ("psi", 1): "digamma",

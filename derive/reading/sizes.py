@@ -6,13 +6,13 @@ from fractions import Fraction
 
 import sympy as sp
 
+from ellipsym.derive import functions
 from ellipsym.derive.reading.syntax import Fault
 
 MAX_TYPED_DIGITS = 400
 MAX_DIGITS = 4000  # Python prints no longer integer
 #: The largest numeric argument of each kind in a function's signature.
 MAX_ARGUMENT = {"n": 200, "f": 1400}
-_MAX_ROOT_DEGREE = 100
 _TOO_LARGE = f"This makes a number of more than {MAX_DIGITS} digits, which is past the limit."
 
 
@@ -46,12 +46,7 @@ def power(base: sp.Expr, exponent: sp.Expr, place: int) -> sp.Expr:
         raise Fault(place, _TOO_LARGE)
     if constant.q > 1 and _digits(base) > MAX_TYPED_DIGITS:
         raise Fault(place, f"A root is taken of numbers of {MAX_TYPED_DIGITS} digits at most.")
-    coefficient, rest = base.as_coeff_Mul()
-    if constant.q > _MAX_ROOT_DEGREE and coefficient.is_Rational and coefficient > 0:
-        # SymPy would gather the primes under one root, in an integer with about q digits.
-        primes = sp.factorrat(coefficient, limit=2**15)
-        return sp.Mul(*(sp.Integer(p) ** (k * exponent) for p, k in primes.items()), rest**exponent)
-    return base**exponent
+    return functions.power(base, exponent)
 
 
 def require_small(argument: sp.Expr, kind: str, place: int) -> None:

@@ -1,0 +1,176 @@
+"""Matrix formulas, read as SymPy expressions in symbols that do not commute. They have no size yet."""
+
+from typing import Any
+
+import sympy as sp
+
+from ellipsym.derive.printing import latex_name
+from ellipsym.derive.reading.builder import Builder, require_count
+from ellipsym.derive.reading.syntax import Fault, Node
+from ellipsym.derive.symbols import N
+
+
+class MatrixName(sp.Symbol):
+    """A matrix or vector."""
+
+    def __new__(cls, name: str, **_: Any) -> "MatrixName":
+        return super().__new__(cls, name, commutative=False)
+
+    def _latex(self, printer: Any) -> str:
+        letter = latex_name(self.name)
+        return rf"\boldsymbol{{{letter}}}" if letter.startswith("\\") else rf"\mathbf{{{letter}}}"
+
+
+class Operator(sp.Function):
+    """An operation on matrices, left as written. `tex` and `plain` print it, with %s for each argument."""
+
+    tex = ""
+    plain = ""
+    #: How many of the arguments stand bare in those templates, and so may need brackets.
+    bare = 0
+
+    def _filled(self, template: str, printer: Any, brackets: str) -> str:
+        parts = [printer._print(arg) for arg in self.args]
+        for position, arg in enumerate(self.args[: self.bare]):
+            if not (arg.is_Atom or (isinstance(arg, Operator) and not arg.bare)):
+                parts[position] = brackets % parts[position]
+        return template % tuple(parts)
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        named = rf"\operatorname{{{type(self).__name__}}}\left({', '.join(['%s'] * len(self.args))}\right)"
+        printed = self._filled(self.tex or named, printer, r"\left(%s\right)")
+        return (
+            rf"\left({printed}\right)^{{{exp}}}" if exp and self.bare else printed + f"^{{{exp}}}" * bool(exp)
+        )
+
+    def _sympystr(self, printer: Any) -> str:
+        named = f"{type(self).__name__}({', '.join(['%s'] * len(self.args))})"
+        return self._filled(self.plain or named, printer, "(%s)")
+
+
+def _operator(name: str, nargs: Any = 1, **attributes: Any) -> Any:
+    return type(name, (Operator,), {"nargs": nargs, "__module__": __name__, **attributes})
+
+
+transpose = _operator("transpose", tex=r"%s^{\mathsf{T}}", plain="%s^T", bare=1)
+adjoint = _operator("adjoint", tex=r"%s^{\mathsf{H}}", plain="%s^H", bare=1)
+conj = _operator("conj", tex=r"%s^{*}", bare=1)
+power = _operator("power", 2, tex="%s^{%s}", plain="%s^(%s)", bare=1)
+kron = _operator("kron", 2, tex=r"\left(%s \otimes %s\right)")
+vec, vecs, diag, null, Re, Im = (_operator(name) for name in ("vec", "vecs", "diag", "null", "Re", "Im"))
+tr, det = (_operator(name, is_commutative=True) for name in ("tr", "det"))
+norm = _operator("norm", tex=r"\left\|%s\right\|", is_commutative=True)
+#: |A|: the modulus of a determinant, or a vector's length.
+modulus = _operator("modulus", tex=r"\left|%s\right|", plain="|%s|", is_commutative=True)
+#: A 1 × 1 product that stands where a number is needed.
+scalar = _operator("scalar", tex=r"\left(%s\right)", plain="(%s)", is_commutative=True)
+eye = _operator("eye", tex=r"\mathbf{I}_{%s}", is_commutative=False)
+commutation = _operator("commutation", tex=r"\mathbf{K}_{%s}", is_commutative=False)
+duplication = _operator("duplication", tex=r"\mathbf{D}_{%s}", is_commutative=False)
+#: grad(f, X): a row for each of X's free entries, and a column for each entry of f.
+grad = _operator("grad", 2, is_commutative=False)
+#: The expectation, and that over the direction u alone, given Q.
+mean = _operator("E", tex=r"\mathrm{E}\left\{%s\right\}", plain="E{%s}")
+mean_given_Q = _operator("E_u", tex=r"\mathrm{E}_{\mathbf{u}}\left\{%s\right\}", plain="E_u{%s}")
+
+
+class blocks(Operator):
+    """A matrix of blocks. Each argument is the Tuple of one row."""
+
+    is_commutative = False
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        rows = r" \\ ".join(" & ".join(map(printer._print, row)) for row in self.args)
+        return rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}" + f"^{{{exp}}}" * bool(exp)
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"[{', '.join(printer._print(list(row)) for row in self.args)}]"
+
+
+MEANS = ("E", "E_0")
+_SIZED = {"I": eye, "K": commutation, "D": duplication}
+_MARKS = {"T": transpose, "H": adjoint, "*": conj}
+_NAMED = (transpose, adjoint, kron, vec, vecs, diag, null, tr, det, grad, mean_given_Q, *_SIZED.values())
+_OPERATORS = {operator.__name__: operator for operator in _NAMED}
+_OPERATORS |= {"vech": vecs, "trace": tr, "Tr": tr, "inv": lambda matrix: power(matrix, -1)}
+#: Functions of numbers that have a matrix form too.
+_EXTENDED = {"conj": conj, "conjugate": conj, "re": Re, "Re": Re, "im": Im, "Im": Im}
+_EXTENDED |= {"norm": norm, "Abs": modulus}
+
+
+class MatrixBuilder(Builder):
+    """Adds ^T, ^H, ⊗, vec and the rest to the reader. Without `reads_matrices` it is the plain one."""
+
+    reads_matrices = True
+
+    def is_function(self, name: str) -> bool:
+        return (self.reads_matrices and name in _OPERATORS) or super().is_function(name)
+
+    def name(self, node: Node) -> Any:
+        stem, _, size = node.text.partition("_")
+        if not self.reads_matrices or stem not in _SIZED or self.known(node.text) is not None:
+            return super().name(node)
+        if not size:
+            return _SIZED[stem](N)
+        spelt = Node("number" if size.isdecimal() else "name", node.place, size)
+        return _SIZED[stem](self.argument(node.index or spelt))
+
+    def factor(self, node: Node) -> Any:
+        is_sized = self.reads_matrices and node.text.partition("_")[0] in _SIZED
+        return self.name(node) if is_sized else super().factor(node)
+
+    def power(self, node: Node) -> Any:
+        base, mark = node.parts
+        if self.reads_matrices and mark.kind == "name" and mark.text in _MARKS:
+            return _MARKS[mark.text](self.value(base))
+        if self.reads_matrices and mark.kind == "negative" and mark.parts[0].text in ("T", "H"):
+            return _MARKS[mark.parts[0].text](power(self.value(base), -1))
+        return super().power(node)
+
+    def raised(self, base: Any, exponent: Any, node: Node) -> Any:
+        exponent = exponent if exponent.is_commutative else scalar(exponent)
+        return super().raised(base, exponent, node) if base.is_commutative else power(base, exponent)
+
+    def reciprocal(self, node: Node) -> Any:
+        return 1 / self.argument(node.parts[0])
+
+    def argument(self, node: Node, kind: str = "x") -> Any:
+        value = super().argument(node, kind)
+        return scalar(value) if kind not in "lm" and not value.is_commutative else value
+
+    def call(self, node: Node) -> Any:
+        if not self.reads_matrices or isinstance(self.known(node.text), sp.Lambda):
+            return super().call(node)
+        if node.text in _OPERATORS:
+            require_count(node, *[2 if node.text in ("kron", "grad") else 1] * 2)
+            return _OPERATORS[node.text](*map(self.value, node.parts))
+        if node.text in _EXTENDED and len(node.parts) == 1:
+            value = self.value(node.parts[0])
+            if not value.is_commutative or value.has(Operator):
+                return _EXTENDED[node.text](value)
+        return super().call(node)
+
+    def other(self, node: Node) -> Any:
+        if self.reads_matrices and node.kind == "kronecker":
+            return self.kronecker(node)
+        rows = node.parts
+        if self.reads_matrices and (node.kind == "matrix" or (node.kind == "tuple" and node.text == "[")):
+            cells = (row.parts if row.kind == "tuple" else (row,) for row in rows)
+            return blocks(*(sp.Tuple(*map(self.value, row)) for row in cells))
+        return super().other(node)
+
+    def kronecker(self, node: Node) -> Any:
+        """A ⊗ B vec(C) is (A ⊗ B) vec(C), as B cannot multiply a vec. Other products need brackets."""
+        *operands, last = node.parts
+        tail = last.parts[-1] if last.kind == "product" else last
+        applied = tail is not last and (tail.text == "vec" or (tail.kind == "call" and tail.text in MEANS))
+        operands.append(Node("product", last.place, parts=last.parts[:-1]) if applied else last)
+        for operand in operands:
+            if operand.kind == "product" and sum(not self.value(f).is_commutative for f in operand.parts) > 1:
+                raise Fault(operand.place, "It is ambiguous how much of this product ⊗ takes. Add brackets.")
+        numbers, product = [], None
+        for operand in operands:
+            commuting, matrices = self.value(operand).args_cnc()
+            numbers += commuting
+            product = sp.Mul(*matrices) if product is None else kron(product, sp.Mul(*matrices))
+        return sp.Mul(*numbers, product, self.value(tail) if applied else 1)
