@@ -46,12 +46,12 @@ def save_figures(figures: Sequence[Figure], path: Path | str, notation: str = "e
     path = Path(path)
     if (kind := path.suffix[1:].lower()) not in FORMATS:
         raise InputError(f"A picture's name ends in .png, .svg or .pdf, which {path} does not.")
-    write_whole(path, _image(figures, kind, notation))
+    write_whole(path, image(figures, kind, notation))
 
 
 def svg(figure: Figure, notation: str = "ellipsym") -> str:
     """An <svg> element, to stand inside HTML."""
-    document = _image([figure], "svg", notation).decode()
+    document = image([figure], "svg", notation).decode()
     return re.sub(r' xmlns(:xlink)?="[^"]*"|\s*<!--.*?-->', "", document[document.index("<svg") :])
 
 
@@ -62,7 +62,8 @@ def _house_style() -> Iterator[None]:
         yield
 
 
-def _image(figures: Sequence[Figure], kind: str, notation: str) -> bytes:
+def image(figures: Sequence[Figure], kind: str, notation: str = "ellipsym") -> bytes:
+    """The bytes of a file in one of FORMATS."""
     columns = min(len(figures), 2)
     rows = -(-len(figures) // columns)
     with _house_style():
