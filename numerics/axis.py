@@ -1,4 +1,4 @@
-"""The axis on which a density over (0, upper) is easy to integrate: log t, or the logit if upper is finite."""
+"""The axis on which a density over (0, upper) is easy to integrate: log t, or the logit if bounded."""
 
 from collections.abc import Callable
 from itertools import combinations
@@ -8,6 +8,7 @@ import sympy as sp
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import expit
+from sympy.codegen.cfunctions import log1p
 
 #: The axis ends where exp(x) is about to leave a float's range.
 END = 700.0
@@ -33,7 +34,8 @@ def on_axis(log_f: sp.Expr, power: sp.Expr, t: sp.Symbol, upper: sp.Expr, x: sp.
     below, above = 1 + sp.exp(-x), 1 + sp.exp(x)
     # Near the upper end, f is taken from the gap to it, which t itself would round away.
     gap = sp.Dummy("gap", positive=True)
-    near_end = log_f.xreplace({t: upper - gap}).replace(
+    near_end = log_f.replace(log1p, lambda part: sp.log(1 + part))
+    near_end = near_end.xreplace({t: upper - gap}).replace(
         lambda part: part.is_Add and part.has(gap) and part.is_polynomial(gap), sp.expand
     )
     halves = (log_f.xreplace({t: upper / below}), x < 0), (near_end.xreplace({gap: upper / above}), True)

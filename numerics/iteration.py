@@ -9,9 +9,10 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ellipsym.numerics.anderson import Anderson
+from ellipsym.numerics.linalg import adjoint
 from ellipsym.numerics.step import plain_step
 from ellipsym.numerics.weights import NumericWeights
-from ellipsym.numerics.whitened import Whitened, adjoint, as_real, squared_norms, start
+from ellipsym.numerics.whitened import Whitened, as_real, squared_norms, start
 
 TOLERANCE = 1e-8
 MAX_ITERATIONS = 1000

@@ -76,7 +76,7 @@ class RadialLaw:
         table = self._table
 
         def values(x: np.ndarray) -> np.ndarray:
-            return np.broadcast_to(function(table.density.from_axis(x)), x.shape)
+            return function(table.density.from_axis(x)) + np.zeros(x.shape)
 
         def integrand(x: np.ndarray) -> np.ndarray:
             value, log_pdf = values(x), table.log_pdf(x)

@@ -83,9 +83,16 @@ class RadialDensity:
         h = self.family.half_dimension
         return float(gammaln(h) - h * np.log(np.pi) - log_mass)
 
-    def log_mass(self) -> float:
-        inside = panels.resolve(self, self.edges()).log_masses
-        return float(logsumexp([*inside, *(end.log_mass for end in self.overhangs(logsumexp(inside)))]))
+    def log_mass_and_mean_log(self) -> tuple[float, float]:
+        """The logarithm of the total mass, and E{log Q}."""
+        resolved = panels.resolve(self, self.edges())
+        inside = logsumexp(resolved.log_masses)
+        total = logsumexp([inside, *(end.log_mass for end in self.overhangs(inside))])
+        shows = resolved.log_masses > inside - panels.INVISIBLE
+        points, weights = panels.nodes(resolved.edges[:-1][shows], resolved.edges[1:][shows])
+        return float(total), float(
+            np.nansum(np.exp(self(points) - inside) * weights * np.log(self.from_axis(points)))
+        )
 
     def edges(self) -> np.ndarray:
         """First panels, which end wherever g may jump, bend or peak sharply."""

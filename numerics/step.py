@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ellipsym.numerics.linalg import adjoint
 from ellipsym.numerics.weights import NumericWeights
-from ellipsym.numerics.whitened import Whitened, adjoint, frobenius, squared_norms
+from ellipsym.numerics.whitened import Whitened, frobenius, squared_norms
 
 #: Whitened samples closer than this, in squared distance, are one point.
 TIED = 1e-26

@@ -11,6 +11,7 @@ import numpy as np
 
 from ellipsym.derive.errors import InputError, suggestion
 from ellipsym.derive.files import write_whole
+from ellipsym.numerics.text_layout import read_number
 
 ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
 TEXT_SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " ", ".dat": " "}
@@ -27,6 +28,10 @@ class Table:
     values: np.ndarray
     names: tuple[str, ...]
     notes: tuple[str, ...] = ()
+
+    @property
+    def is_complex(self) -> bool:
+        return np.iscomplexobj(self.values)
 
 
 def read_table(path: Path | str, columns: Columns = None) -> Table:
@@ -54,9 +59,21 @@ def as_table(data: Any, columns: Columns = None) -> Table:
     return _checked(data, columns, "")
 
 
-def write_table(path: Path, values: np.ndarray) -> None:
+def read_point(source: Any, dim: int, is_complex: bool, role: str) -> np.ndarray:
+    """A point from one number for every coordinate, an array, or a text such as '1,2+3j'."""
+    if isinstance(source, str):
+        source = [read_number(cell) for cell in re.split("[,;]", source.strip("[] "))]
+    point = np.atleast_1d(np.vectorize(_number_or_nan, otypes=[complex])(source))
+    if point.shape[-1] not in (1, dim) or not np.isfinite(point).all():
+        raise InputError(f"The {role} must be N = {dim} finite numbers with commas between, or one for all.")
+    if point.imag.any() and not is_complex:
+        raise InputError(f"The {role} is complex, but the data are real.")
+    return (point if is_complex else point.real) + np.zeros(dim)
+
+
+def write_table(path: Path, table: Table) -> None:
     """Write rows with all their digits, in the format that the file's ending names."""
-    suffix, buffer = path.suffix.lower(), io.BytesIO()
+    values, suffix, buffer = table.values, path.suffix.lower(), io.BytesIO()
     if suffix == ".npy":
         np.save(buffer, values)
     elif suffix == ".npz":
@@ -66,16 +83,15 @@ def write_table(path: Path, values: np.ndarray) -> None:
 
         savemat(buffer, {"data": values})
     elif suffix in TEXT_SEPARATORS:
-        buffer.write(as_text(values, TEXT_SEPARATORS[suffix]).encode())
+        buffer.write(as_text(table, TEXT_SEPARATORS[suffix]).encode())
     else:
         raise InputError(f"End the name '{path}' in one of {', '.join([*TEXT_SEPARATORS, *ARRAY_SUFFIXES])}.")
     write_whole(path, buffer.getvalue())
 
 
-def as_text(values: np.ndarray, separator: str = ",") -> str:
-    header = separator.join(default_names(values.shape[1]))
-    rows = (separator.join(repr(cell).strip("()") for cell in row.tolist()) for row in values)
-    return "\n".join([header, *rows]) + "\n"
+def as_text(table: Table, separator: str = ",") -> str:
+    rows = (separator.join(repr(cell).strip("()") for cell in row.tolist()) for row in table.values)
+    return "\n".join([separator.join(table.names), *rows]) + "\n"
 
 
 def default_names(count: int) -> list[str]:

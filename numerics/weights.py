@@ -8,6 +8,7 @@ import sympy as sp
 from ellipsym.derive.errors import InputError
 from ellipsym.derive.symbols import t
 from ellipsym.derive.weights import Weights
+from ellipsym.numerics import axis
 from ellipsym.numerics.gateway import lambdify
 
 #: A sample at the centre is weighted as one at this distance, since a weight such as N/t has no value at 0.
@@ -28,6 +29,9 @@ class NumericWeights:
         #: Whether u₁ ∝ 1/√t, which makes the location a spatial median.
         self.is_median = not sp.powsimp((weights.location * sp.sqrt(t)).subs(weights.values)).has(t)
 
+    def __reduce__(self) -> tuple[type, tuple[Weights, int, float]]:
+        return NumericWeights, (self.symbolic, self.dim, self.upper)
+
     def scatter(self, distances: np.ndarray) -> np.ndarray:
         return self._scatter(np.maximum(distances, NEAREST), *self._values)
 
@@ -36,6 +40,35 @@ class NumericWeights:
 
     def phi(self, distances: np.ndarray) -> np.ndarray:
         return distances * self.scatter(distances)
+
+    @property
+    def formulas(self) -> list[sp.Expr]:
+        """u₂ and u₁ for a reader, with their constants put in to five digits."""
+        values = {symbol: sp.S(value) for symbol, value in self.symbolic.values.items()}
+        short = {symbol: x if x.is_Integer else x.evalf(5) for symbol, x in values.items()}
+        return [formula.xreplace(short) for formula in (self.symbolic.scatter, self.symbolic.location)]
+
+    def slopes(self, distances: np.ndarray) -> list[np.ndarray]:
+        """t φ'(t) and t u₁'(t), between any jumps."""
+        formulas = (t * self.symbolic.scatter, self.symbolic.location)
+        slopes = (lambdify([t, *self.symbolic.values], t * formula.diff(t)) for formula in formulas)
+        return [slope(np.maximum(distances, NEAREST), *self._values) for slope in slopes]
+
+    @cached_property
+    def is_bounded(self) -> bool:
+        """Whether both weights stay finite at the centre."""
+        near, nearer = (np.abs([self.scatter(x), self.location(x)]) for x in np.array([1e-60, 1e-120]))
+        return bool((nearer <= near * 1.001).all())
+
+    @cached_property
+    def jumps(self) -> bool:
+        """Whether either weight is discontinuous."""
+        switches = axis.switches(sp.Tuple(self.symbolic.scatter, self.symbolic.location), t)
+        function = lambdify([t, *self.symbolic.values], switches)
+        breaks = np.exp(axis.zeros(lambda distances: function(distances, *self._values), np.inf))
+        sides = np.outer(breaks[breaks < self.upper * (1 - 1e-6)], [1 - 1e-9, 1 + 1e-9])
+        steps = (np.abs(np.diff(weight(sides))) for weight in (self.scatter, self.location))
+        return any((step > 1e-6 * self.dim / self.typical_distance).any() for step in steps)
 
     @cached_property
     def ceiling(self) -> float:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from ellipsym.numerics.linalg import adjoint
 from ellipsym.numerics.weights import NumericWeights
 
 EPSILON = np.finfo(float).eps
@@ -101,10 +102,6 @@ def _first_location(data: np.ndarray, centre: str | np.ndarray, stride: int) -> 
     if centre == "mean":
         return data[:, 0] + (data - data[:, :1]).mean(axis=1)
     return np.median(as_real(data[:, ::stride]), axis=1).view(data.dtype)
-
-
-def adjoint(matrices: np.ndarray) -> np.ndarray:
-    return matrices.conj().swapaxes(-2, -1)
 
 
 def frobenius(matrices: np.ndarray) -> np.ndarray:

@@ -9,6 +9,12 @@ from ellipsym.derive.errors import EllipsymError
 
 #: Each names a module of ellipsym.commands, and the function in it that is the command.
 COMMANDS: list[str] = [
+    "catalogue",
+    "derive",
+    "fit",
+    "sample",
+    "select",
+    "verify",
 ]
 
 

@@ -1,0 +1,193 @@
+"""The report section and the picture of a fit."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ellipsym.numerics.diagnostics import Diagnostics, Plane, Quantiles, diagnostics
+from ellipsym.numerics.fit_result import Fit
+from ellipsym.reports.document import (
+    Block,
+    Code,
+    Document,
+    Equation,
+    Figure,
+    Math,
+    Paragraph,
+    Section,
+    Series,
+    Table,
+    Text,
+    listed,
+    number,
+    paragraph,
+    prose,
+)
+
+#: Beyond this N, a report lists the diagonals of the matrices, and results.json holds the rest.
+WHOLE_MATRIX = 8
+LISTED_OUTLIERS = 20
+CENTRES = {
+    "joint": "The location is fitted jointly with the scatter.",
+    "mean": "The location is the sample mean.",
+    "zero": "The location is known to be 0.",
+    "known": "The location is known.",
+}
+
+
+def fit_document(fit: Fit) -> Document:
+    results = json.dumps(fit.to_json(), allow_nan=False)
+    return Document("A fit of location and scatter", [fit_section(fit)], files={"results.json": results})
+
+
+def fit_section(fit: Fit) -> Section:
+    checks = diagnostics(fit)
+    blocks = [*_method(fit), *_estimates(fit), _outliers(fit, checks), *fit_figures(checks)]
+    return Section("Location and scatter", blocks, name="fit")
+
+
+def save_fit_picture(fit: Fit, path: Path | str) -> None:
+    from ellipsym.reports.images import save_figures
+
+    save_figures(fit_figures(diagnostics(fit)), path)
+
+
+def fit_figures(checks: Diagnostics) -> list[Figure]:
+    name = checks.law.title if checks.law.name else "given"
+    caption = f"Sorted distances against the quantiles of the {name} law, scaled to the same median."
+    figure = quantile_figure(
+        checks.quantiles, caption, f"quantile of the {name} law", "fit-distances", checks.cutoff
+    )
+    return [figure] if checks.plane is None else [_ellipse_figure(checks.plane, checks.level), figure]
+
+
+def quantile_figure(
+    quantiles: Quantiles, caption: Text, x_label: Text, label: str, cutoff: float | None = None
+) -> Figure:
+    ends = quantiles.expected[[0, -1]]
+    series = [
+        Series("samples", quantiles.expected, quantiles.observed, style="dots"),
+        Series("law", ends, ends, style="line"),
+    ]
+    if cutoff is not None:
+        series.append(Series("cutoff", ends, [np.sqrt(cutoff)] * 2, style="dashed"))
+    is_wide = max(ends[1], quantiles.observed[-1]) > 8 * np.median(quantiles.observed)
+    distance = prose(r"distance $\sqrt{t}$")
+    return Figure(caption, x_label, distance, series, log_x=is_wide, log_y=is_wide, label=label)
+
+
+def _ellipse_figure(plane: Plane, level: float) -> Figure:
+    clouds = (("inside", plane.inside, 0), ("outside", plane.outside, 1))
+    series = [
+        Series(name, *points.T, style="dots", colour=colour) for name, points, colour in clouds if len(points)
+    ]
+    series.append(Series(f"{level:.1%} tolerance", *plane.ellipse.T, colour=2))
+    caption = (
+        f"The samples, and the shadow on this plane of the {level:.1%} tolerance ellipsoid. "
+        "A sample can lie outside the ellipsoid and still within its shadow."
+    )
+    return Figure(caption, *plane.names, series, label="fit-ellipse")
+
+
+def _method(fit: Fit) -> Iterator[Block]:
+    functions = fit.weight_functions
+    flip = r"^{\mathsf{H}}" if fit.is_complex else r"^{\mathsf{T}}"
+    offset = r"(\mathbf{x}_m - \hat{\boldsymbol{\mu}})"
+    yield paragraph(
+        "The data are {samples} {field} samples of dimension {dim}, and the estimator is {name}. {centre} {lead}",
+        samples=Math(f"M = {fit.samples}"),
+        dim=Math(f"N = {fit.dim}"),
+        field="complex" if fit.is_complex else "real",
+        name=Code(fit.estimator),
+        centre=CENTRES[fit.centre],
+        lead="It starts from Tyler's estimate, which solves"
+        if fit.scores is not None
+        else "The scatter solves",
+    )
+    average = rf"\frac{{1}}{{M}} \sum_{{m=1}}^{{M}} u_2(t_m) {offset} {offset}{flip}"
+    if fit.shrinkage is not None:
+        average = rf"\rho \mathbf{{I}} + (1 - \rho) {average}"
+    sign = r"\propto" if functions.rescales or fit.shrinkage is not None else "="
+    yield Equation(rf"\hat{{\boldsymbol{{\Sigma}}}} {sign} {average},")
+    yield paragraph(
+        "where {distance} and $u_2(t) =$ {u2}.{location}{trace}{scores} The iteration took {count} steps, to a "
+        "residual of {residual}.",
+        distance=Math(rf"t_m = {offset}{flip} \hat{{\boldsymbol{{\Sigma}}}}^{{-1}} {offset}"),
+        u2=functions.formulas[0],
+        location=prose(" The location is the mean with weights $u_1(t) =$ {u1}.", u1=functions.formulas[1])
+        if fit.centre == "joint"
+        else "",
+        trace=[
+            prose(r" The trace of $\hat{\boldsymbol{\Sigma}}$ is $N$.") if sign != "=" else "",
+            "" if fit.shrinkage is None else prose(r" The shrinkage is $\rho =$ {rho}.", rho=fit.shrinkage),
+        ],
+        scores=""
+        if fit.scores is None
+        else [" One rank step follows, with the scores ", Code(str(fit.scores)), "."],
+        count=fit.iterations,
+        residual=number(fit.residual, 1),
+    )
+    if functions.scale_free:
+        yield Paragraph("The scatter is then scaled so that the median distance is that of Gaussian data.")
+    if fit.shrinkage is None:
+        constants = fit.constants
+        named = (
+            (r"\sigma_1", constants.sigma1),
+            (r"\sigma_2", constants.sigma2),
+            (r"\alpha/\beta^2", constants.location_variance),
+        )
+        yield paragraph(
+            "Standard errors are asymptotic, for independent samples from an elliptical distribution. With "
+            "expectations taken over the sample, {constants}.",
+            constants=listed(
+                [Math(f"{name} = {number(value).tex}") for name, value in named if np.isfinite(value)]
+            ),
+        )
+
+
+def _estimates(fit: Fit) -> Iterator[Table]:
+    errors = fit.standard_errors
+    columns = {"location": (fit.location, errors.location)}
+    rows = [
+        [[name, part], *cells] for j, name in enumerate(fit.names) for part, cells in _cells(columns, (j,))
+    ]
+    yield Table("The location.", ["column", "estimate", "s.e."], rows, "fit-location")
+
+    columns = {"scatter": (fit.scatter, errors.scatter), "shape": (fit.shape, errors.shape)}
+    places = [(i, j) for i in range(fit.dim) for j in range(i, fit.dim if fit.dim <= WHOLE_MATRIX else i + 1)]
+    rows = [
+        [[fit.names[i], ", ", fit.names[j], part], *cells]
+        for i, j in places
+        for part, cells in _cells(columns, (i, j))
+    ]
+    caption = [
+        "The scatter" if fit.dim <= WHOLE_MATRIX else "The diagonals of the scatter",
+        " and the shape, for which ",
+        Code(fit.constraint.statement),
+        ".",
+    ]
+    yield Table(caption, ["entry", "scatter", "s.e.", "shape", "s.e."], rows, "fit-scatter")
+
+
+def _cells(
+    columns: dict[str, tuple[np.ndarray, np.ndarray | None]], place: tuple[int, ...]
+) -> Iterator[tuple[str, list[Text]]]:
+    """A row of estimates and standard errors, or one for each part of a complex entry."""
+    is_real = np.isrealobj(next(iter(columns.values()))[0]) or place == (place[0], place[0])
+    for name, part in [("", np.real)] if is_real else [(" (real)", np.real), (" (imaginary)", np.imag)]:
+        cells: list[Text] = []
+        for values, errors in columns.values():
+            cells += [number(part(values[place])), None if errors is None else number(part(errors[place]), 2)]
+        yield name, cells
+
+
+def _outliers(fit: Fit, checks: Diagnostics) -> Paragraph:
+    rows = [str(row + 1) for row in sorted(checks.outliers[:LISTED_OUTLIERS])]
+    which = "The farthest are" if len(checks.outliers) > len(rows) else "Counted from 1, they are"
+    return Paragraph(
+        f"Of the {fit.samples} samples, {len(checks.outliers)} lie outside the {checks.level:.1%} tolerance "
+        f"ellipsoid, where the law in the figures expects {(1 - checks.level) * fit.samples:.1f}."
+        + (f" {which} rows {', '.join(rows)}." if rows else "")
+    )

@@ -1,0 +1,101 @@
+"""The report section and the pictures of a ranking of families."""
+
+import json
+from pathlib import Path
+
+from ellipsym.numerics.selection import Candidate, Selection
+from ellipsym.reports.document import (
+    Code,
+    Document,
+    Figure,
+    Items,
+    Math,
+    Section,
+    Table,
+    Text,
+    number,
+    paragraph,
+)
+from ellipsym.reports.sections.fit import CENTRES, quantile_figure
+
+
+def selection_document(selection: Selection) -> Document:
+    results = json.dumps(selection.to_json(), allow_nan=False)
+    return Document("A choice of generator", [selection_section(selection)], files={"results.json": results})
+
+
+def selection_section(selection: Selection) -> Section:
+    criterion = selection.criterion.upper()
+    ranking = [
+        [
+            _name(each),
+            Math(f"{each.log_likelihood:.1f}"),
+            Math(f"{selection.excess(each):.1f}"),
+            number(each.kolmogorov, 2),
+        ]
+        for each in selection.candidates
+    ]
+    parameters = [
+        [_name(each), each.model.symbols[name], value, None if error is None else number(error, 2)]
+        for each in selection.candidates
+        for (name, value), error in zip(each.values.items(), each.standard_errors.values(), strict=True)
+    ]
+    remarks = [[_name(each), ": ", note] for each in selection.candidates for note in each.notes]
+    remarks += [[Code(label), ": no fit. ", cause] for label, cause in selection.failed.items()]
+    blocks = [
+        paragraph(
+            "Each family is fitted by maximum likelihood to {samples} samples of dimension {dim}. {centre} A "
+            "parameter that only rescales $t$ is set to 1. The lowest {criterion} is that of the {best} family, "
+            "with $g(t) \\propto$ {g}. Families within about 2 of it fit equally well.",
+            samples=Math(f"M = {selection.samples}"),
+            dim=Math(f"N = {len(selection.names)}"),
+            centre=CENTRES[selection.centre],
+            criterion=criterion,
+            best=_name(selection.best),
+            g=selection.best.model.g.evalf(4),
+        ),
+        Table(
+            [
+                f"The families by {criterion}. ",
+                Math("D"),
+                " is the Kolmogorov distance of the samples' squared distances from the fitted law.",
+            ],
+            ["family", "log-likelihood", [Math(r"\Delta"), criterion], Math("D")],
+            ranking,
+            "selection-ranking",
+        ),
+    ]
+    if parameters:
+        caption = "The fitted parameters, with standard errors from the observed information."
+        blocks.append(
+            Table(caption, ["family", "parameter", "estimate", "s.e."], parameters, "selection-values")
+        )
+    if remarks:
+        blocks.append(Items(remarks))
+    return Section("Choice of generator", [*blocks, *selection_figures(selection)], name="selection")
+
+
+def save_selection_picture(selection: Selection, path: Path | str) -> None:
+    from ellipsym.reports.images import save_figures
+
+    save_figures(selection_figures(selection), path)
+
+
+def selection_figures(selection: Selection) -> list[Figure]:
+    return [
+        quantile_figure(
+            each.quantiles,
+            ["Sorted distances against the quantiles of the fitted ", _name(each), " law."],
+            [
+                f"{place}. ",
+                _name(each),
+                f" quantile (Δ{selection.criterion.upper()} {selection.excess(each):.1f})",
+            ],
+            f"selection-{place}",
+        )
+        for place, each in enumerate(selection.candidates, start=1)
+    ]
+
+
+def _name(candidate: Candidate) -> Text:
+    return candidate.model.title if candidate.label == candidate.model.name else Code(candidate.label)

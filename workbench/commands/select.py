@@ -1,0 +1,114 @@
+"""`ellipsym select`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+from rich.text import Text
+from typer import Option
+
+from ellipsym.commands import data_options, options
+from ellipsym.commands.fit import print_notes
+from ellipsym.commands.output import console, print_json, print_table
+from ellipsym.derive.errors import InputError
+
+if TYPE_CHECKING:
+    from ellipsym.numerics.selection import Candidate, Selection
+
+Models = Annotated[
+    list[str] | None,
+    Option("--model", metavar="GENERATOR", help="A family to fit; repeats [the whole catalogue]."),
+]
+Criterion = Annotated[str, Option("--criterion", help="bic or aic.")]
+
+
+def select(
+    file: data_options.File,
+    model: Models = None,
+    set: options.Set = None,
+    support: options.Support = None,
+    assume: options.Assume = None,
+    centre: data_options.Centre = "joint",
+    criterion: Criterion = "bic",
+    columns: data_options.Columns = None,
+    picture: data_options.Picture = None,
+    out: options.Out = None,
+    json: options.Json = False,
+) -> None:
+    """Fit generators' parameters by maximum likelihood, with standard errors, and rank the families.
+
+    \b
+    Examples:
+      ellipsym select data.csv --picture families.png
+      ellipsym select data.csv --model student --model k --model 'exp(-(1+t)^a)'
+      ellipsym select data.npy --model kotz --set s=1 --centre zero
+    """
+    from ellipsym.derive.model import model as read_model
+    from ellipsym.numerics.selection import select as compute
+    from ellipsym.numerics.tables import read_table
+
+    if len(model or ()) != 1 and (set or support or assume):
+        raise InputError("--set, --support and --assume describe one model. Name just one with --model.")
+    table = read_table(file, columns)
+    print_notes(table.notes)
+    settings = {"support": support, "values": options.single_values(set), "assume": assume or ()}
+    models = [
+        read_model(generator, dim=table.values.shape[-1], complex=table.is_complex, **settings)
+        for generator in model or ()
+    ]
+    with console(stderr=True).status("Fitting") as status:
+        result = compute(
+            table,
+            models,
+            centre=centre,
+            criterion=criterion,
+            progress=lambda label: status.update(Text(f"Fitting {label}")),
+        )
+    if picture:
+        from ellipsym.reports.sections.selection import save_selection_picture
+
+        save_selection_picture(result, picture)
+    if out:
+        from ellipsym.reports.sections.selection import selection_document
+        from ellipsym.reports.write import write
+
+        print(write(selection_document(result), out), file=sys.stderr)
+    if json:
+        print_json(result.to_json())
+    else:
+        _print_ranking(result)
+
+
+def _print_ranking(result: "Selection") -> None:
+    rows = (
+        [
+            each.label,
+            f"{each.log_likelihood:.1f}",
+            f"{result.excess(each):.1f}",
+            f"{each.kolmogorov:.3f}",
+            _values(each),
+        ]
+        for each in result.candidates
+    )
+    print_table(
+        [
+            "family",
+            "log-likelihood",
+            f"Δ{result.criterion.upper()}",
+            "Kolmogorov",
+            "parameters (standard errors)",
+        ],
+        rows,
+        f"Maximum likelihood on M = {result.samples} samples, N = {len(result.names)}, best first",
+    )
+    for each in result.candidates:
+        if each.notes:
+            print(f"{each.label}: {' '.join(each.notes)}")
+    for label, cause in result.failed.items():
+        print(f"{label}: no fit. {cause}")
+
+
+def _values(candidate: "Candidate") -> str:
+    errors = {name: f" ({error:.2g})" for name, error in candidate.standard_errors.items() if error}
+    return ", ".join(
+        f"{name} = {value:.4g}{errors.get(name, '')}" for name, value in candidate.values.items()
+    )
