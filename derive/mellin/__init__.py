@@ -1,0 +1,1 @@
+"""Closed forms of integrals: a normal form, then rules for classes of Mellin integral."""

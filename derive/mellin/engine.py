@@ -1,0 +1,90 @@
+"""The closed form of an integral over (0, upper), where the rules reach one. It is not yet checked."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import sympy as sp
+
+from ellipsym.derive.domain import Case, Domain, UndecidedError
+from ellipsym.derive.limits import within
+from ellipsym.derive.mellin.kernels import classify
+from ellipsym.derive.mellin.normal_form import NormalForm, Term, multiply_out
+from ellipsym.derive.mellin.rules import Table
+from ellipsym.derive.pieces import Piece, pieces
+
+SECONDS = 4
+HIGHEST_EXPANDED = 40
+#: SymPy's ways of saying that it cannot compare, factor or expand something.
+SYMPY_REFUSALS = (TypeError, ValueError, NotImplementedError, ZeroDivisionError, sp.PolynomialError)
+
+
+@dataclass(frozen=True)
+class ClosedForm:
+    """`value` is the integral where it converges and every formula in `assumed` is positive."""
+
+    value: sp.Expr
+    terms: tuple[Piece, ...]
+    rules: tuple[str, ...]
+    assumed: tuple[sp.Expr, ...]
+
+
+class _Integration:
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.table = Table(case, lambda integrand, upper: _Integration(case).total(integrand, upper))
+        self.terms: list[Piece] = []
+
+    def total(self, integrand: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
+        values = []
+        for piece in pieces(integrand, upper, self.case):
+            if piece.low.is_Float or (piece.high.is_Float and piece.high != upper):
+                return None
+            form = NormalForm(self.case, piece.inside)
+            for term in form.terms(piece.expr):
+                self.terms.append(Piece(piece.low, piece.high, term.as_expr()))
+                if (value := self._term(term, piece, form)) is None:
+                    return None
+                values += value
+        return sp.Add(*values)
+
+    def _term(self, term: Term, piece: Piece, form: NormalForm) -> list[sp.Expr] | None:
+        try:
+            constant, integrand = classify(term, piece.low, piece.high, form)
+            if (value := self.table(integrand)) is not None:
+                return [constant * part for part in _summands(value)]
+        except UndecidedError:
+            pass
+        parts = multiply_out(term, HIGHEST_EXPANDED)
+        if parts == (term,):
+            return None
+        values = [self._term(part, piece, form) for part in parts]
+        return None if None in values else [part for value in values for part in value or ()]
+
+
+def _summands(value: sp.Expr) -> tuple[sp.Expr, ...]:
+    return sp.Add.make_args(
+        sp.expand_mul(value, deep=False)
+        if value.is_Mul and any(f.is_Add and f.has(sp.Function) for f in value.args)
+        else value
+    )
+
+
+@lru_cache(maxsize=1024)
+def closed_form(
+    integrand: sp.Expr, upper: sp.Expr, domain: Domain, witness: tuple[tuple[sp.Symbol, sp.Expr], ...]
+) -> ClosedForm | None:
+    """None if no rule applies, or if the search runs out of time."""
+
+    def attempt() -> ClosedForm | None:
+        integration = _Integration(Case(domain, dict(witness)))
+        try:
+            value = integration.total(integrand, upper)
+        except (UndecidedError, *SYMPY_REFUSALS):
+            return None
+        if value is None:
+            return None
+        return ClosedForm(
+            value, tuple(integration.terms), tuple(integration.table.used), tuple(integration.case.assumed)
+        )
+
+    return within(SECONDS, attempt)

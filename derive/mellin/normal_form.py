@@ -1,0 +1,273 @@
+"""One spelling for every integrand: a sum of terms c · t^p · exp(Σ) · Π base^k.
+
+A base is a special function, a logarithm, or an irreducible sum whose leading term is ±1. So 2^-t, an expanded
+square, cosh t and exp(-k log(1 + t)) all arrive at the rules as the exponentials and binomials that they are.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import sympy as sp
+from sympy.functions.elementary.hyperbolic import HyperbolicFunction
+from sympy.simplify.fu import TR8
+
+from ellipsym.derive.domain import Case, UndecidedError
+from ellipsym.derive.evaluate import evaluate
+from ellipsym.derive.functions import Power, substitute
+from ellipsym.derive.mellin.tidy import tidy
+from ellipsym.derive.symbols import t
+
+MOST_TERMS = 300
+#: Whole powers of a sum up to this are multiplied out at once; higher ones only if no rule takes them.
+READILY_EXPANDED = 8
+HIGHEST_FACTORED_DEGREE = 16
+ONE, ZERO = sp.S.One, sp.S.Zero
+
+
+@dataclass(frozen=True)
+class Term:
+    coefficient: sp.Expr = ONE
+    power: sp.Expr = ZERO
+    exponent: "Sum" = ()
+    factors: "tuple[tuple[Base, sp.Expr], ...]" = ()
+
+    def __mul__(self, other: "Term") -> "Term":
+        factors: dict[Base, sp.Expr] = defaultdict(lambda: ZERO)
+        for base, k in (*self.factors, *other.factors):
+            factors[base] = sp.expand(factors[base] + k)
+        return Term(
+            self.coefficient * other.coefficient,
+            sp.expand(self.power + other.power),
+            collect((*self.exponent, *other.exponent))
+            if self.exponent and other.exponent
+            else self.exponent or other.exponent,
+            tuple(sorted(((base, k) for base, k in factors.items() if k != 0), key=_order)),
+        )
+
+    def __pow__(self, k: sp.Expr) -> "Term":
+        """Unless k is whole, the coefficient must be positive."""
+        return Term(
+            raised(self.coefficient, k),
+            sp.expand(self.power * k),
+            tuple(term.times(k) for term in self.exponent),
+            tuple((base, sp.expand(own * k)) for base, own in self.factors),
+        )
+
+    def times(self, number: sp.Expr) -> "Term":
+        return replace(self, coefficient=self.coefficient * number)
+
+    @property
+    def is_monomial(self) -> bool:
+        return not self.exponent and not self.factors
+
+    def as_expr(self) -> sp.Expr:
+        factors = (as_expr(base) ** k for base, k in self.factors)
+        return sp.Mul(self.coefficient, t**self.power, sp.exp(as_expr(self.exponent)), *factors)
+
+
+Sum = tuple[Term, ...]
+Base = sp.Expr | Sum
+
+
+def as_expr(base: Base) -> sp.Expr:
+    return sp.Add(*(term.as_expr() for term in base)) if isinstance(base, tuple) else base
+
+
+def _order(item: object) -> tuple:
+    if isinstance(item, Term):
+        return (0, _order((item.exponent, item.factors, item.power, item.coefficient)))
+    return (1, tuple(map(_order, item))) if isinstance(item, tuple) else (2, sp.default_sort_key(item))
+
+
+def raised(base: sp.Expr, k: sp.Expr) -> sp.Expr:
+    """A power of a constant, inert unless it is small and whole."""
+    base, k = sp.S(base), sp.S(k)
+    return base**k if base == 1 or (k.is_Integer and abs(k) <= 2 * READILY_EXPANDED) else Power(base, k)
+
+
+def collect(terms: Iterable[Term]) -> Sum:
+    """Add up like terms."""
+    like: dict[Term, list[sp.Expr]] = defaultdict(list)
+    for term in terms:
+        like[replace(term, coefficient=ONE)].append(term.coefficient)
+    sums = ((shape, tidy(sp.Add(*parts)) if len(parts) > 1 else parts[0]) for shape, parts in like.items())
+    return tuple(sorted((shape.times(total) for shape, total in sums if total != 0), key=_order))
+
+
+def multiply_out(term: Term, highest: int = READILY_EXPANDED) -> Sum:
+    """The term with its sums to whole powers, up to `highest`, multiplied out."""
+    sums = [
+        (base, k) for base, k in term.factors if isinstance(base, tuple) and k.is_Integer and 0 < k <= highest
+    ]
+    terms: Sum = (replace(term, factors=tuple(factor for factor in term.factors if factor not in sums)),)
+    for base, k in sums:
+        for _ in range(k):
+            if len(terms) * len(base) > MOST_TERMS:
+                raise UndecidedError
+            terms = collect(a * b for a in terms for b in base)
+    return collect(part for each in terms for part in multiply_out(each, highest)) if sums else terms
+
+
+class NormalForm:
+    """The normal form on an interval that holds t = `inside` and no zero of a base under a root or divisor."""
+
+    def __init__(self, case: Case, inside: sp.Expr) -> None:
+        self.case = case
+        self._point = {**case.witness, t: substitute(inside, case.witness)}
+        self._known: dict[sp.Expr, Term] = {}
+
+    def terms(self, expr: sp.Expr) -> Sum:
+        if expr.is_Add:
+            return collect(term for part in expr.args for term in self.terms(part))
+        if expr.has(sp.sin, sp.cos) and (linear := _linear_in_waves(expr)) != expr:
+            return collect(
+                term for part in sp.Add.make_args(linear) for term in multiply_out(self.term(part))
+            )
+        return multiply_out(self.term(expr)) if expr != 0 else ()
+
+    def term(self, expr: sp.Expr) -> Term:
+        if expr not in self._known:
+            self._known[expr] = self._term(expr)
+        return self._known[expr]
+
+    def _term(self, expr: sp.Expr) -> Term:
+        if not expr.has(t):
+            return Term(expr)
+        if expr == t:
+            return Term(power=ONE)
+        if expr.is_Mul:
+            return reduce(Term.__mul__, map(self.term, expr.args))
+        if expr.is_Add:
+            return self._product(collect(map(self.term, expr.args)))
+        if isinstance(expr, sp.exp):
+            return self._exponential(self.terms(expr.args[0]))
+        if expr.is_Pow and expr.exp.has(t):
+            return self._exponential(self.terms(expr.exp * sp.log(expr.base)))
+        if expr.is_Pow:
+            return self.term(expr.base) ** expr.exp
+        if isinstance(expr, sp.log):
+            return self._logarithm(self.term(expr.args[0]))
+        if isinstance(expr, HyperbolicFunction):
+            return self.term(expr.rewrite(sp.exp))
+        if isinstance(expr, sp.besselk) and abs(expr.args[0]) == sp.S.Half:
+            return self.term(sp.sqrt(sp.pi / 2 / expr.args[1]) * sp.exp(-expr.args[1]))
+        if isinstance(expr, sp.besselk) and expr.args[0].could_extract_minus_sign():
+            expr = sp.besselk(-expr.args[0], expr.args[1])
+        return Term(factors=((expr, ONE),))
+
+    def _value(self, expr: sp.Expr) -> float:
+        value = evaluate(expr, self._point)
+        if value != value or value.imag:
+            raise UndecidedError
+        return value
+
+    def _exponential(self, terms: Sum) -> Term:
+        result = Term()
+        for term in terms:
+            logarithm = term.factors[0][0] if len(term.factors) == 1 and term.factors[0][1] == 1 else None
+            if term.power != 0 or term.exponent or (term.factors and not _is_logarithm(logarithm)):
+                result *= Term(exponent=(term,))
+            elif logarithm is None:
+                result = result.times(Power(sp.E, term.coefficient))
+            else:
+                sign, function = logarithm.as_coeff_Mul()  # type: ignore[union-attr]
+                result *= self.term(function.args[0]) ** (sign * term.coefficient)
+        return result
+
+    def _logarithm(self, inner: Term) -> Term:
+        parts = [Term(sp.log(inner.coefficient)), *inner.exponent]
+        for base, k in ((t, inner.power), *inner.factors):
+            logarithm = sp.log(as_expr(base))
+            sign = 1 if k == 0 or self._value(logarithm) > 0 else -1
+            parts.append(Term(sign * k, factors=((sign * logarithm, ONE),)))
+        return self._product(collect(parts))
+
+    def _product(self, terms: Sum) -> Term:
+        """A sum as one term: its common factors, times its irreducible parts, each positive on the interval."""
+        if len(terms) < 2:
+            return terms[0] if terms else Term(ZERO)
+        common = _common_factors(terms)
+        terms = collect(part for term in terms for part in multiply_out(term * common**-ONE))
+        if len(terms) < 2:
+            return common * self._product(terms)
+        leader = replace(min(terms, key=self._rank), factors=())
+        monic = collect(
+            replace(new := term * leader**-ONE, coefficient=tidy(new.coefficient)) for term in terms
+        )
+        result = common * leader
+        for part, k in self._irreducible(monic):
+            sign = 1 if self._value(as_expr(part)) > 0 else -1
+            result *= Term(sp.S(sign) ** k, factors=((collect(term.times(sign) for term in part), k),))
+        return result
+
+    def _rank(self, term: Term) -> tuple:
+        """The leader is the term with the largest exponential, and then the lowest power."""
+        far = {**self._point, t: sp.Integer(1000)}
+        return (-evaluate(as_expr(term.exponent), far).real, len(term.factors), self._value(term.power))
+
+    def _irreducible(self, monic: Sum) -> list[tuple[Sum, sp.Expr]]:
+        """Factor a sum of three or more terms that is a polynomial in one t^s or one exp(-a t^s)."""
+        variable = _polynomial_variable(monic) if len(monic) > 2 else None
+        if variable is None:
+            return [(monic, ONE)]
+        unit, degrees = variable
+        z = sp.Dummy("z")
+        polynomial = sp.Add(
+            *(term.coefficient * z**degree for term, degree in zip(monic, degrees, strict=True))
+        )
+        if not polynomial.is_rational_function() or polynomial.has(Power):
+            return [(monic, ONE)]
+        factors = sp.factor_list(sp.together(polynomial).as_numer_denom()[0])[1]
+        parts = []
+        for factor, k in factors:
+            if factor.has(z):
+                coefficients = sp.Poly(factor, z).all_coeffs()[::-1]
+                terms = (
+                    (unit ** sp.S(n) if n else Term()).times(tidy(c / coefficients[0]))
+                    for n, c in enumerate(coefficients)
+                )
+                parts.append((collect(terms), sp.S(k)))
+        return parts
+
+
+def _is_logarithm(base: Base | None) -> bool:
+    return isinstance(base, sp.Expr) and isinstance(base.as_coeff_Mul()[1], sp.log)
+
+
+def _linear_in_waves(expr: sp.Expr) -> sp.Expr:
+    waves, rest = sp.sift(sp.Mul.make_args(expr), lambda factor: factor.has(sp.sin, sp.cos), binary=True)
+    quotients = {part: sp.sin(part.args[0]) / sp.cos(part.args[0]) for part in expr.atoms(sp.tan)}
+    linear = TR8(sp.expand(sp.Mul(*waves).xreplace(quotients), power_base=False, power_exp=False, log=False))
+    return sp.Add(*(sp.Mul(part, *rest) for part in sp.Add.make_args(sp.expand_mul(linear, deep=False))))
+
+
+def _common_factors(terms: Sum) -> Term:
+    """The lowest power of each base, where the powers differ by whole numbers."""
+    common = Term()
+    for base in dict.fromkeys(base for term in terms for base, _ in term.factors):
+        powers = [dict(term.factors).get(base, ZERO) for term in terms]
+        shifts = [sp.expand(k - powers[0]) for k in powers]
+        if all(shift.is_Integer for shift in shifts):
+            common *= Term(factors=((base, powers[0] + min(shifts)),))
+    return common
+
+
+def _polynomial_variable(monic: Sum) -> tuple[Term, list[int]] | None:
+    """The term of which every term of the sum is a whole power, and those powers."""
+    if any(term.factors or len(term.exponent) > 1 for term in monic):
+        return None
+    if all(term.is_monomial for term in monic):
+        unit = next(Term(power=term.power) for term in monic if term.power != 0)
+        ratios = [sp.cancel(term.power / unit.power) for term in monic]
+    elif all(term.power == 0 for term in monic):
+        unit = next(Term(exponent=term.exponent) for term in monic if term.exponent)
+        ratios = [tidy(as_expr(term.exponent) / as_expr(unit.exponent)) for term in monic]
+    else:
+        return None
+    if not all(ratio.is_Rational and ratio >= 0 for ratio in ratios):
+        return None
+    step = sp.gcd_list(ratios)
+    degrees = [int(ratio / step) for ratio in ratios]
+    return (unit**step, degrees) if max(degrees) <= HIGHEST_FACTORED_DEGREE else None

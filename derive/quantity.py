@@ -1,0 +1,115 @@
+"""A derived quantity: its formula, where that holds, how it was reached and checked, and its value."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import mpmath as mp
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from ellipsym.derive import printing
+from ellipsym.derive.errors import InputError
+
+Form = Literal["closed", "implicit", "integral"]
+FLOAT_DIGITS = 15
+
+
+@dataclass(frozen=True)
+class Step:
+    """Plain words, and the chain of equal expressions that they introduce."""
+
+    text: str
+    math: tuple[sp.Basic, ...] = ()
+
+
+@dataclass(frozen=True, repr=False)
+class Quantity:
+    """`value` is an mpmath number: inf if it diverges, NaN if undefined, None while symbols remain.
+
+    `definitions` are the equations of the symbols that `expr` holds implicitly, such as σ.
+    """
+
+    name: str
+    symbol: str
+    expr: sp.Expr
+    value: Any = None
+    conditions: tuple[Boolean, ...] = ()
+    definitions: tuple[sp.Eq, ...] = ()
+    steps: tuple[Step, ...] = ()
+    check: str = ""
+    digits: int = FLOAT_DIGITS
+    #: The model's parameter names, which the text form must not use for functions.
+    names: tuple[str, ...] = ()
+
+    @property
+    def form(self) -> Form:
+        if any(type(part).__name__ in ("Integral", "mixture") for part in sp.preorder_traversal(self.expr)):
+            return "integral"
+        return "implicit" if self.definitions else "closed"
+
+    @property
+    def is_finite(self) -> bool:
+        """False only if it is known to diverge or be undefined."""
+        return self.value is None or bool(mp.isfinite(self.value))
+
+    @property
+    def latex(self) -> str:
+        return printing.latex(self.expr)
+
+    @property
+    def text(self) -> str:
+        return printing.text(self.expr, self.names)
+
+    @property
+    def value_text(self) -> str:
+        """The value to the digits asked for, "inf", "undefined", or "" while symbols remain."""
+        if self.value is None:
+            return ""
+        if not self.is_finite:
+            return "undefined" if mp.isnan(self.value) else str(float(self.value))
+        return mp.nstr(self.value, self.digits).removesuffix(".0")
+
+    def __float__(self) -> float:
+        if self.value is None:
+            free = ", ".join(sorted(map(str, self.expr.free_symbols)))
+            raise InputError(f"{self.name} is not a number until these have values: {free}.")
+        return float(self.value)
+
+    def _json_value(self) -> float | str | None:
+        if self.value is None:
+            return None
+        number = float(self.value)
+        fits = math.isfinite(number) and (self.value == 0 or abs(number) > 1e-307)
+        return number if fits else self.value_text
+
+    def to_json(self) -> dict[str, Any]:
+        def texts(parts: tuple[sp.Basic, ...]) -> list[str]:
+            return [printing.text(part, self.names) for part in parts]
+
+        return {
+            "form": self.form,
+            "expr": self.text,
+            "latex": self.latex,
+            "conditions": texts(self.conditions),
+            "value": self._json_value(),
+            "decimal": self.value_text or None,
+            "definitions": texts(self.definitions),
+            "steps": [{"text": step.text, "math": texts(step.math)} for step in self.steps],
+            "check": self.check,
+        }
+
+    def statement(self) -> str:
+        """The symbol, formula, value and conditions, as one line of LaTeX."""
+        line = f"{self.symbol} = {self.latex}"
+        if self.value is not None and self.is_finite and not self.expr.is_Integer:
+            line += rf" \approx {printing.latex(sp.Float(self.value, self.digits))}"
+        return ",\\quad ".join([line, *map(printing.latex, (*self.definitions, *self.conditions))])
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle {self.statement()}$"
+
+    def __repr__(self) -> str:
+        value = f" = {self.value_text}" if self.value_text not in ("", self.text) else ""
+        conditions = " and ".join(printing.text(condition) for condition in self.conditions)
+        return f"{self.name} = {self.text}{value}" + (f", if {conditions}" if conditions else "")

@@ -1,0 +1,97 @@
+"""Special functions in mpmath, by SymPy's names, with its slow or lossy cases replaced."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import mpmath as mp
+
+
+def besselk(order: Any, x: Any) -> Any:
+    return _besselk(abs(order), x, mp.mp.prec)
+
+
+@lru_cache(maxsize=1 << 14)
+def _besselk(order: Any, x: Any, prec: int) -> Any:
+    """K_ν(x) = ∫ exp(-x cosh u) cosh(νu) du by the trapezoid rule, where mpmath's series take seconds."""
+    if isinstance(x, mp.mpc) or x <= 0 or (x < 0.01 and order < 20) or x > prec + order**2:
+        return mp.besselk(order, x)
+    with mp.extraprec(20 + max(0, mp.mag(x + order))):
+        peak, curvature = mp.asinh(order / x), mp.hypot(order, x)
+        # The error is exp(-2πd/step) times the growth within a strip of half-width d < π/2.
+        strip = min(mp.mpf(1.3), mp.sqrt(1.4 * prec / curvature))
+        step = 2 * mp.pi * strip / (0.7 * prec + 10 + curvature * strip**2 / 2)
+        total = mp.mpf(0)
+        for direction, start in ((step, peak), (-step, peak - step)):
+            u, grown, ratio = start, mp.exp(start), mp.exp(direction)
+            while True:
+                term = mp.exp(order * u - x * (grown + 1 / grown) / 2)
+                total += term
+                if mp.mag(term) < mp.mag(total) - prec - 8:
+                    break
+                u, grown = u + direction, grown * ratio
+        return total * step / 2
+
+
+def _lerchphi(z: Any, s: Any, a: Any) -> Any:
+    if z != -1:
+        return mp.lerchphi(z, s, a)
+    if s == 1:
+        return (mp.digamma((a + 1) / 2) - mp.digamma(a / 2)) / 2
+    with mp.extraprec(mp.mp.prec):
+        return (mp.zeta(s, a / 2) - mp.zeta(s, (a + 1) / 2)) / 2**s
+
+
+def _lowergamma(a: Any, x: Any) -> Any:
+    saturated = a > 0 and x > 4 * (a + mp.mp.prec)
+    return mp.gamma(a) if saturated else mp.gammainc(a, 0, x)
+
+
+def _heaviside(x: Any, at_zero: Any = 0.5) -> Any:
+    return mp.mpf(x > 0) if x else at_zero
+
+
+#: Functions whose relative error does not grow with the size of their argument.
+SATURATING: dict[str, Callable[..., Any]] = {
+    "Abs": abs,
+    "Heaviside": _heaviside,
+    "Max": max,
+    "Min": min,
+    "ceiling": mp.ceil,
+    "conjugate": mp.conj,
+    "erf": mp.erf,
+    "floor": mp.floor,
+    "im": mp.im,
+    "lowergamma": _lowergamma,
+    "polygamma": lambda order, x: mp.psi(int(order), x),
+    "re": mp.re,
+    "sign": mp.sign,
+    "LambertW": mp.lambertw,
+    **{name: getattr(mp, name) for name in ["tanh", "coth", "atan", "acot", "asinh", "atan2", "digamma"]},
+}
+
+#: Functions with zeros, near which digits are lost.
+VANISHING: dict[str, Callable[..., Any]] = {
+    name: getattr(mp, name) for name in ["sin", "cos", "tan", "cot", "acos", "acosh", "loggamma", "sinc"]
+}
+
+_SAME_NAME = """sinh cosh sech csch sec csc asin atanh acoth gamma beta binomial factorial erfc erfi erfinv
+besseli besselj bessely expint zeta polylog hyperu betainc harmonic airyai airybi pcfd whitw hyp1f1 hyp2f1"""
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **SATURATING,
+    **VANISHING,
+    **{name: getattr(mp, name) for name in _SAME_NAME.split()},
+    "Ei": mp.ei,
+    "Si": mp.si,
+    "Ci": mp.ci,
+    "FallingFactorial": mp.ff,
+    "RisingFactorial": mp.rf,
+    "besselk": besselk,
+    "betainc_regularized": lambda *args: mp.betainc(*args, regularized=True),
+    "dirichlet_eta": mp.altzeta,
+    "factorial2": mp.fac2,
+    "lerchphi": _lerchphi,
+    "trigamma": lambda x: mp.psi(1, x),
+    "uppergamma": lambda a, x: mp.gammainc(a, x),
+}

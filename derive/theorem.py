@@ -1,0 +1,43 @@
+"""The information constants, and Theorem IV.1 of the complex paper, in one form for both fields.
+
+h is N/2 for real data and N for complex. With φ(t) = t u₂(t), every expectation is at t = σQ.
+"""
+
+import sympy as sp
+
+from ellipsym.derive.symbols import N
+
+h = sp.Symbol("h", positive=True)
+E_Qpsi, E_Qpsi2, E_Q2psi2, A = sp.symbols("E_Qpsi E_Qpsi2 E_Q2psi2 A", real=True)
+E_phi, E_phi2, E_tdphi = sp.symbols("E_phi E_phi2 E_tdphi", real=True)
+sigma, alpha, beta, sigma1 = sp.symbols("sigma alpha beta sigma1", real=True)
+location_information, location_variance = sp.symbols("location_information location_variance", real=True)
+
+#: The scatter information is a₁ vec vecᴴ + a₂ Σ⁻ᵀ⊗Σ⁻¹: the real paper's (69)-(71).
+GENERATOR = {
+    "A": E_Q2psi2 / (h * (h + 1)),
+    "a1": (h / N) ** 2 * (1 + 2 * E_Qpsi / h + E_Q2psi2 / (h * (h + 1))),
+    "a2": E_Q2psi2 / (N * (h + 1)),
+    "location_information": N * E_Qpsi2 / h**2,
+}
+
+A1 = h * E_phi2 / (N**2 * (h + 1))
+A2 = E_tdphi / N
+SIGMA1 = h * (h + 1) * E_phi2 / (h * E_phi + E_tdphi) ** 2
+SIGMA2 = (E_phi2 - E_phi**2) / E_tdphi**2 - SIGMA1 / h
+#: For a weight that leaves the scale free, with V normalised by tr(Σ⁻¹V) = N.
+SIGMA2_SCALE_FREE = -SIGMA1 / h
+#: The location estimate's asymptotic covariance is this times Σ.
+LOCATION_VARIANCE = alpha / (sigma * beta**2)
+LOCATION_EFFICIENCY = 1 / (location_information * location_variance)
+SHAPE_EFFICIENCY = 1 / (A * sigma1)
+
+#: φ, u₁ and u₁' at one point t, for the influence functions and the integrands of α and β.
+distance, phi, u1, du1 = sp.symbols("distance phi u1 du1", real=True)
+ALPHA_INTEGRAND = distance * u1**2 / N
+BETA_INTEGRAND = u1 + distance * du1 / h
+#: A point x moves the location by this times x - μ.
+INFLUENCE_LOCATION = u1 / beta
+#: With z = V^(-1/2)(x - μ)/√t, it moves V by V^(1/2) [shape (zzᴴ - I/N) + scale I] V^(1/2).
+INFLUENCE_SHAPE = N * (h + 1) * phi / (h * E_phi + E_tdphi)
+INFLUENCE_SCALE = (phi - E_phi) / E_tdphi

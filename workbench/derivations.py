@@ -1,0 +1,33 @@
+"""The public `derivation`, which serves M-estimators and R-estimators alike."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import sympy as sp
+
+from ellipsym.derive import derivation as exact
+from ellipsym.derive.model import Model
+from ellipsym.derive.weights import Estimator
+from ellipsym.derive.weights import estimator as read_estimator
+
+
+def derivation(
+    model: Model,
+    estimator: Estimator | str | sp.Expr | None = None,
+    *,
+    expectations: Iterable[str | sp.Expr] = (),
+    digits: int = 15,
+) -> exact.Derivation:
+    """The generator's constants, the estimator's, and E{f(Q)} for each f in `expectations`.
+
+    >>> from ellipsym import model
+    >>> derivation(model("student"), "tyler").estimator["sigma1"].expr
+    (N + 2)/N
+    """
+    chosen = None if estimator is None else read_estimator(estimator)
+    if chosen is None or chosen.kind != "rank":
+        return exact.derivation(model, chosen, expectations, digits)
+    from ellipsym.numerics.rank_variance import rank_constants
+
+    ranked = rank_constants(model, chosen, digits=digits)
+    return replace(exact.derivation(model, None, expectations, digits), estimator=ranked)
