@@ -125,7 +125,8 @@ def _read_equation(text: str) -> Constraint:
         )
     left, right = (read_formula(side, meanings, closed=True) for side in [*sides, "1"][:2])
     if right == 0:
-        right, left = (-part for part in left.as_independent(*measures, as_Add=True))
+        constant, left = left.as_independent(*measures, as_Add=True)
+        right = -constant
     scale = within(SECONDS, lambda: _first_degree(left / right, list(measures)))
     if scale is None:
         raise InputError(

@@ -18,6 +18,8 @@ import sympy as sp
 
 from ellipsym.derive.constraints import Constraint
 
+LONGEST_FACTORED = 120
+
 
 def field_factor(is_complex: bool) -> int:
     """κ = N/h."""
@@ -62,6 +64,11 @@ def constrained_shape(shape: sp.Matrix, constraint: Constraint, is_complex: bool
     return ConstrainedShape(shape, (shape * elasticity - q * shape).applyfunc(sp.factor), q, is_complex)
 
 
+def _factored(entry: sp.Expr) -> sp.Expr:
+    """Fully, where that is quick."""
+    return sp.factor(entry) if sp.count_ops(entry) <= LONGEST_FACTORED else sp.factor_terms(entry)
+
+
 def shape_covariance_matrix(
     shape: sp.Matrix, constraint: Constraint, is_complex: bool, sigma1: sp.Expr, scale_information: Any = 0
 ) -> sp.ImmutableMatrix:
@@ -70,5 +77,5 @@ def shape_covariance_matrix(
     gain = sp.factor(geometry.gain(sigma1, scale_information))
     places = coordinates(shape.rows, is_complex)
     return sp.ImmutableMatrix(
-        [[sp.factor_terms(geometry.covariance(a, b, sigma1, gain)) for b in places] for a in places]
+        [[_factored(geometry.covariance(a, b, sigma1, gain)) for b in places] for a in places]
     )

@@ -79,8 +79,8 @@ def _checked(matrix: NDArray[Any], dim: int | None, is_complex: bool) -> NDArray
     if asymmetry.max() > ASYMMETRY:
         row, column = np.unravel_index(asymmetry.argmax(), matrix.shape)
         raise InputError(
-            f"The scatter is not {'Hermitian' if is_complex else 'symmetric'}, so not positive definite: entry "
-            f"({row + 1}, {column + 1}) is {matrix[row, column]:g} and its mirror is {matrix[column, row]:g}."
+            f"The scatter is not {'Hermitian' if is_complex else 'symmetric'}, so not positive definite: "
+            f"entry ({row + 1}, {column + 1}) is {matrix[row, column]:g}, against {matrix[column, row]:g}."
         )
     eigenvalues = np.linalg.eigvalsh(correlation)
     if eigenvalues[0] <= 8 * np.finfo(float).eps * eigenvalues[-1]:

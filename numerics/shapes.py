@@ -149,7 +149,7 @@ class ShapeCovariance:
         return size, constant, -2 * (mapped + gram @ mixed)[..., 3, 3], gram[..., 3, 3] ** 2
 
     def _kronecker_norm(self, B: Array, D: Array) -> Array:
-        """The squared norm of X -> (BXD + DXB)/2. A sum over vecs is half of those over vec and the diagonal."""
+        """The squared norm of X -> (BXD + DXB)/2. A sum over vecs is the mean of vec's and diag's."""
         separable = _trace(B, B) * _trace(D, D) + _trace(B, D) ** 2
         if self.is_complex:
             return separable / 2

@@ -9,12 +9,16 @@ from ellipsym.derive.errors import EllipsymError
 
 #: Each names a module of ellipsym.commands, and the function in it that is the command.
 COMMANDS: list[str] = [
+    "bound",
     "catalogue",
     "derive",
     "fit",
     "sample",
     "select",
+    "structured",
     "verify",
+    "simulate",
+    "reproduce",
 ]
 
 

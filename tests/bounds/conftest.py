@@ -1,4 +1,4 @@
-"""The real paper's route to its bounds, with dense matrices and an SVD. It shares no code with the product."""
+"""The real paper's route to its bounds, with dense matrices and an SVD. It shares no code with ours."""
 
 import numpy as np
 import pytest
@@ -25,7 +25,7 @@ class Paper:
 
     @staticmethod
     def basis(dim, is_complex):
-        """The matrices that real coordinates multiply. For real data, the columns of the duplication matrix."""
+        """What each real coordinate multiplies. For real data, the columns of the duplication matrix."""
         unit = np.eye(dim)
         pairs = [(np.outer(unit[i], unit[j]), i == j) for j in range(dim) for i in range(j, dim)]
         symmetric = [E if diagonal else E + E.T for E, diagonal in pairs]

@@ -1,0 +1,1 @@
+"""Models whose location and scatter are functions of a few real parameters."""

@@ -1,0 +1,77 @@
+"""`ellipsym bound`."""
+
+from typing import TYPE_CHECKING
+
+from ellipsym.commands import bound_parts as parts
+from ellipsym.commands import options
+from ellipsym.commands.output import console, print_json
+
+if TYPE_CHECKING:
+    from ellipsym.derive.bound_formulas import BoundFormulas
+    from ellipsym.numerics.bounds import Bounds
+
+
+def bound(
+    generator: options.Generator,
+    samples: parts.Samples = None,
+    dim: options.Dim = None,
+    complex: options.Complex = False,
+    support: options.Support = None,
+    settings: options.Set = None,
+    assume: options.Assume = None,
+    power: options.Power = None,
+    scatter: options.Scatter = None,
+    constraint: options.Constraint = "trace",
+    unknown: parts.Unknown = None,
+    matrices: parts.Matrices = False,
+    symbolic: parts.Symbolic = False,
+    out: options.Out = None,
+    json: options.Json = False,
+) -> None:
+    """Cramér-Rao bounds on the location and shape, with the generator known (CCRB) and unknown (CSCRB).
+
+    \b
+    Examples:
+      ellipsym bound student --dim 8 --set lambda=3,5,10 --power 4 --scatter toeplitz:0.8 --samples 24
+      ellipsym bound gg --dim 4 --complex --set s=0.5 --set b=1 --samples 40 --unknown s
+      ellipsym bound student --dim 2 --constraint first --symbolic
+    """
+    import ellipsym
+
+    given = options.swept_values(settings)
+    sweep = {name: texts for name, texts in given.items() if len(texts) > 1}
+    values = (
+        options.single_values(settings) if symbolic else {n: v[0] for n, v in given.items() if n not in sweep}
+    )
+    model = ellipsym.model(
+        generator, dim=dim, complex=complex, support=support, values=values, assume=assume or (), power=power
+    )
+    result: Bounds | BoundFormulas
+    if symbolic:
+        result = ellipsym.bound_formulas(
+            model, parts.symbolic_samples(samples), scatter, constraint, unknown or ()
+        )
+    else:
+        result = ellipsym.bound(model, parts.sample_list(samples), scatter, constraint, unknown or (), sweep)
+    if out:
+        from ellipsym.reports.sections.bound_documents import bound_document
+
+        parts.write_report(bound_document(result), out)
+    if json:
+        print_json(result.to_json(matrices=True) if matrices and not symbolic else result.to_json())
+        return
+    console().print(f"Model: {result.model}\nRead as g(t) = {result.model.to_json()['generator']}")
+    console().print(f"Constraint: {result.constraint.statement}\n")
+    if symbolic:
+        console().print("In the scores, y is Σ⁻¹(x - μ).\n")
+        parts.print_formulas(result.generator, result.matrices)
+    else:
+        _print_indices(result)
+        for point in result.points if matrices else ():
+            parts.print_matrices(point, point.named_matrices())
+
+
+def _print_indices(bounds: "Bounds") -> None:
+    parts.print_numbers(*bounds.table(), "Frobenius norms of the bounds, and the intrinsic bound")
+    if any(point.bounds.location is None for point in bounds.points):
+        console().print("Where E{Qψ²} is infinite, the location has no Cramér-Rao bound.")
