@@ -8,6 +8,8 @@ import sympy as sp
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
+from ellipsym.derive.symbols import t
+
 #: The Greek letters that TeX has a command for, by character.
 GREEK = dict(
     zip(
@@ -21,6 +23,7 @@ GREEK = dict(
 _SPECIALS = {c: "\\" + c for c in "_{}$&#% "} | {"\\": r"\backslash ", "^": r"\wedge ", "~": r"\sim "}
 _SUBSCRIPTED = re.compile(r"([^\W\d_]+)(?:_([^\W_]+)|(\d+))")
 _TALL = r"\\(?:frac|int|sum|prod|left|right|begin|binom)"
+_SIMPLE_FRACTION = r"\\frac\{([\w\\ ]+)\}\{(\d+|\\?[A-Za-z]+)\}"
 _LOW_BRACKETS = re.compile(rf"(?:\\!)?\\left\(((?:(?!{_TALL}).)*?) ?\\right\)")
 
 
@@ -68,6 +71,32 @@ class _Radical(sp.Function):
     """A square root that SymPy leaves whole."""
 
 
+def _with_solidus(printed: str, before: str, after: str) -> str:
+    return re.sub(before + _SIMPLE_FRACTION + after, r"\1/\2", printed)
+
+
+def _with_one_radical(factors: tuple[sp.Expr, ...]) -> tuple[sp.Expr, ...]:
+    """√(2t/b), which SymPy holds as √2 √t / √b."""
+    roots = [f for f in factors if f.is_Pow and abs(f.exp) == sp.S.Half and f.base.is_positive]
+    if len(roots) < 2 or not any(root.exp > 0 for root in roots):
+        return factors
+    radical = _Radical(sp.Mul(*(root.base ** (2 * root.exp) for root in roots)))
+    return (*(factor for factor in factors if factor not in roots), radical)
+
+
+def _is_symbolic_power(factor: sp.Expr) -> bool:
+    return factor.is_Pow and not factor.exp.is_Number
+
+
+def _is_bulky(factor: sp.Expr, denominators: list[sp.Expr], product: tuple[sp.Expr, ...]) -> bool:
+    if isinstance(factor, sp.Integral | sp.Piecewise) or (factor.is_Add and sp.count_ops(factor) > 14):
+        return True
+    is_long = sum(map(sp.count_ops, product)) > 12 and not any(each.has(t) for each in denominators)
+    return is_long and (
+        factor.has(t) or (_is_symbolic_power(factor) and factor.base.is_Mul and factor.base.has(sp.Pow))
+    )
+
+
 class _PaperPrinter(LatexPrinter):
     def _print(self, expr: Any, **settings: Any) -> str:
         if expr is sp.nan:
@@ -86,12 +115,17 @@ class _PaperPrinter(LatexPrinter):
         return [terms.pop(first), *terms]
 
     def _print_Mul(self, expr: sp.Expr) -> str:
-        """With one radical: √(2t/b), which SymPy holds as √2 √t / √b."""
-        roots = [f for f in expr.args if f.is_Pow and abs(f.exp) == sp.S.Half and f.base.is_positive]
-        if len(roots) < 2 or not any(root.exp > 0 for root in roots):
-            return super()._print_Mul(expr)
-        radical = _Radical(sp.Mul(*(root.base ** (2 * root.exp) for root in roots)))
-        return self._print(sp.Mul(*(factor for factor in expr.args if factor not in roots), radical))
+        """As a small fraction and then the bulky factors, where SymPy would stack all in one fraction."""
+        factors = _with_one_radical(sp.Mul.make_args(expr))
+        below = [f for f in factors if sp.denom(f) != 1 and not f.has(sp.exp) and not _is_symbolic_power(f)]
+        bulky = [factor for factor in factors if factor not in below and _is_bulky(factor, below, factors)]
+        front = [factor for factor in factors if factor not in bulky]
+        if not (below and bulky):
+            whole = expr if factors == expr.args else sp.Mul(*factors, evaluate=False)
+            return super()._print_Mul(whole) if whole.is_Mul else self._print(whole)
+        bulky.sort(key=lambda factor: (isinstance(factor, sp.Integral), sp.default_sort_key(factor)))
+        bracketed = (rf"\left({self._print(f)}\right)" if f.is_Add else self._print(f) for f in bulky)
+        return " ".join([self._print(sp.Mul(*front, evaluate=False)), *bracketed])
 
     def _print__Radical(self, expr: sp.Function) -> str:
         return rf"\sqrt{{{self._print(expr.args[0])}}}"
@@ -106,13 +140,12 @@ class _PaperPrinter(LatexPrinter):
 
     def _exponent(self, expr: sp.Basic) -> str:
         """With a solidus where that cannot be misread: N/2 - 1."""
-        return re.sub(
-            r"\\frac\{([\w\\ ]+)\}\{(\d+|\\?[A-Za-z]+)\}(?=$| [-+] )", r"\1/\2", self._argument(expr)
-        )
+        return _with_solidus(self._argument(expr), "", r"(?=$| [-+] )")
 
     def _call(self, name: str, *groups: Any, exp: str | None = None) -> str:
         """name(a, b; c), for groups of arguments (a, b) and (c,)."""
         inside = "; ".join(", ".join(map(self._argument, group)) or "-" for group in groups)
+        inside = _with_solidus(inside, "^", "$")
         return rf"{name}\!\left({inside}\right)" + (f"^{{{exp}}}" if exp else "")
 
     def _helper_print_standard_power(self, expr: sp.Pow, template: str) -> str:
@@ -120,7 +153,9 @@ class _PaperPrinter(LatexPrinter):
         if isinstance(base, sp.Function) and not isinstance(base, sp.exp | sp.Piecewise):
             return self._print(base, exp=self._exponent(power))
         bare = base.is_Symbol or base is sp.pi or (base.is_Integer and base > 0)
-        printed = self._print(base) if bare else rf"\left({self._print(base)}\right)"
+        printed = (
+            self._print(base) if bare else rf"\left({_with_solidus(self._argument(base), '^', '$')}\right)"
+        )
         return f"{printed}^{{{self._exponent(power)}}}"
 
     def _print_ExpBase(self, expr: sp.exp, exp: str | None = None) -> str:

@@ -163,9 +163,9 @@ def number(value: Any, digits: int = 4) -> Math:
     return Math(mantissa.rstrip(".") + (rf" \times 10^{{{int(power)}}}" if power else ""))
 
 
-def listed(parts: Sequence[Text], last: str = " and ") -> tuple[Inline, ...]:
+def listed(parts: Sequence[Text], last: str = " and ", between: str = ", ") -> tuple[Inline, ...]:
     """a, b and c."""
-    commas = ["", *[", "] * (len(parts) - 2), last]
+    commas = ["", *[between] * (len(parts) - 2), last]
     return inlines(list(zip(commas, parts, strict=False)))
 
 

@@ -19,9 +19,13 @@ from ellipsym.reports.measure import (
 )
 
 #: The width, in em, of an equation beside its number in a column of IEEEtran.
-COLUMN = 23.0
+COLUMN = 22.5
 MOST_LINES = 9
 _INDENT = 1.0
+_BRACKETS = 2.2
+#: A term that takes several lines, and so begins one.
+_LONG_TERM = "long"
+_LEADS = ("=", "+", "-")
 _NOT_WORTH_A_NAME = 3.0
 _GAPS = frozenset([r"\quad", r"\qquad"])
 _SEPARATORS = RELATIONS | _GAPS | {",", ";", "&", "\\\\", r"\text", r"\mid"}
@@ -104,10 +108,14 @@ class Layout:
             if continues and width(lines[-1][1] + piece) <= room - _overhead(lines[-1][0]):
                 lines[-1][1].extend(piece)
             else:
-                lines.append((joint if lines else "", piece[piece[0] in tuple(_GAPS) :]))
+                lines.append(
+                    (joint.replace(_LONG_TERM, "sum") if lines else "", piece[piece[0] in tuple(_GAPS) :])
+                )
         return [Line(source(items).strip(), joint) for joint, items in lines]
 
-    def _pieces(self, side: list[Item], room: float) -> Iterator[tuple[str, list[Item]]]:
+    def _pieces(
+        self, side: list[Item], room: float, nested: bool = False
+    ) -> Iterator[tuple[str, list[Item]]]:
         """One side of a chain, cut as little as `room` allows."""
         if width(side) <= room:
             yield "relation", side
@@ -115,8 +123,15 @@ class Layout:
         for i, term in enumerate(_terms(side)):
             fits = width(term) <= room - _INDENT * bool(i)
             for j, factor in enumerate([term] if fits else _factors(term)):
-                joint = "product" if j else "sum" if i else "relation"
-                yield joint, self._shorten(factor, room - _overhead(joint))
+                joint = "product" if j else ("sum" if fits else _LONG_TERM) if i else "relation"
+                if not nested and width(factor) > room - _overhead(joint) and (opened := _opened(factor)):
+                    before, inside, after = opened
+                    pieces = list(self._pieces(inside, room - _BRACKETS - width(before), nested=True))
+                    pieces[0] = joint, before + pieces[0][1]
+                    yield from pieces[:-1]
+                    yield pieces[-1][0], pieces[-1][1] + after
+                else:
+                    yield joint, self._shorten(factor, room - _overhead(joint))
 
     def _shorten(self, items: list[Item], room: float) -> list[Item]:
         while width(items) > room:
@@ -144,7 +159,7 @@ def widest_term(tex: str) -> float:
 
 
 def _overhead(joint: str) -> float:
-    return {"sum": _INDENT, "product": _INDENT + 1.2}.get(joint, 0)
+    return {"sum": _INDENT, _LONG_TERM: _INDENT, "product": _INDENT + 1.2}.get(joint, 0)
 
 
 def _terms(side: list[Item]) -> list[list[Item]]:
@@ -172,6 +187,20 @@ def _factors(term: list[Item]) -> list[list[Item]]:
         factors[-1] += word
         last = last if is_space else spelt
     return factors
+
+
+def _opened(factor: list[Item]) -> tuple[list[Item], list[Item], list[Item]] | None:
+    """A bracketed sum, between brackets that may stand on different lines. None for any other factor."""
+    solid = [
+        i for i, item in enumerate(factor) if not (isinstance(item, str) and item.strip() in ("", *_LEADS))
+    ]
+    if len(solid) != 1 or not isinstance(group := factor[solid[0]], Group):
+        return None
+    is_sum = len(_terms(group.items)) > 1 and len(split(group.items, _SEPARATORS)) == 1
+    if group.opening not in ("(", r"\left(") or not group.closing or not is_sum:
+        return None
+    size = "big" if group.opening == "(" else "bigg"
+    return [*factor[: solid[0]], rf"\{size}l["], group.items, [rf"\{size}r] "]
 
 
 def _formula_groups(items: list[Item]) -> Iterator[Group]:

@@ -8,7 +8,7 @@ from ellipsym.reports.tables import text_width
 
 _LINES = {"line": "solid", "line+points": "solid", "dashed": "densely dashed", "dotted": "densely dotted"}
 _MARKS = ("o", "square", "triangle", "diamond", "pentagon", "+", "star", "x")
-_LEGEND_WIDTH = 27
+_LEGEND_WIDTH = 30
 
 
 def picture(figure: Figure, stem: str, typeset: Callable[[Text], str]) -> tuple[str, dict[str, str]]:

@@ -17,12 +17,21 @@ Cell = tuple[Inline, ...]
 
 
 @dataclass(frozen=True)
+class Wrap:
+    """A column that wraps is `least` wide, plus a `share` of the line's width beyond the `table`'s least."""
+
+    least: float
+    share: float
+    table: float
+
+
+@dataclass(frozen=True)
 class Sheet:
-    """A table, or part of one, that fits a page. `widths` has a number for each column that wraps."""
+    """A table, or part of one, that fits a page."""
 
     header: list[Cell]
     rows: list[list[Cell]]
-    widths: list[float | None]
+    wraps: list[Wrap | None]
     spans_page: bool
 
 
@@ -43,13 +52,13 @@ def sheets(header: list[Cell], rows: list[list[Cell]]) -> list[Sheet]:
 def _pages(columns: list[list[Cell]]) -> list[Sheet]:
     natural = [max(map(text_width, column)) + GUTTER for column in columns]
     least = [_least_width(column) for column in columns]
-    spans_page = sum(least) > 1.08 * COLUMN or sum(natural) > 2 * COLUMN
-    spare = max((PAGE if spans_page else COLUMN) - sum(least), 0)
-    share = spare / max(sum(natural) - sum(least), 1e-9)
-    widths = [
-        round(low + share * (high - low) - GUTTER, 1) if share < 1 and low < high else None
+    spans_page = sum(least) > 1.08 * COLUMN or sum(natural) > 4 * COLUMN
+    room, excess = (PAGE if spans_page else COLUMN), sum(natural) - sum(least)
+    wraps = [
+        Wrap(low - GUTTER, (high - low) / excess, sum(least)) if sum(natural) > room and low < high else None
         for low, high in zip(least, natural, strict=True)
     ]
+    widths = [wrap and wrap.least + wrap.share * max(room - wrap.table, 0) for wrap in wraps]
     header, *rows = map(list, zip(*columns, strict=True))
     pages: list[list[list[Cell]]] = [[]]
     lines = 0
@@ -60,7 +69,7 @@ def _pages(columns: list[list[Cell]]) -> list[Sheet]:
             lines = 0
         pages[-1].append(row)
         lines += height
-    return [Sheet(header, page, widths, spans_page) for page in pages]
+    return [Sheet(header, page, wraps, spans_page) for page in pages]
 
 
 def _least_width(column: list[Cell]) -> float:

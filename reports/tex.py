@@ -168,12 +168,8 @@ class _Writer:
         for position, sheet in enumerate(tables.sheets(header, rows)):
             environment = "table*" if sheet.spans_page else "table"
             caption = self.text(table.caption)
-            columns = "".join(
-                rf">{{\raggedright\arraybackslash}}p{{{room}em}}" if room else "r" if numeric else "l"
-                for room, numeric in zip(
-                    sheet.widths, tables.numeric_columns(sheet.rows, len(sheet.header)), strict=True
-                )
-            )
+            numeric = tables.numeric_columns(sheet.rows, len(sheet.header))
+            columns = "".join(map(_column, sheet.wraps, numeric))
             head, *body = (" & ".join(map(self.text, row)) + r" \\" for row in [sheet.header, *sheet.rows])
             yield "\n".join(
                 [
@@ -200,6 +196,13 @@ class _Writer:
                 r"\end{figure}",
             ]
         )
+
+
+def _column(wrap: tables.Wrap | None, is_numeric: bool) -> str:
+    if wrap is None:
+        return "r" if is_numeric else "l"
+    room = rf"\escolumn{{{wrap.least:.1f}em}}{{{wrap.share:.2f}}}{{{wrap.table:.1f}em}}"
+    return rf">{{\raggedright\arraybackslash}}p{{{room}}}"
 
 
 def _may_overflow(formula: Math) -> bool:

@@ -60,6 +60,13 @@ def write(
     )
 
 
+def require_writable(out: Path | str) -> None:
+    """Refuse now what would otherwise fail only after the work."""
+    nearest = next(path for path in (Path(out), *Path(out).absolute().parents) if os.path.lexists(path))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"Cannot write in {out}: {nearest} is not a folder that can be written to.")
+
+
 class _NoPdf(Exception):
     pass
 

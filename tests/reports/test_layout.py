@@ -6,7 +6,7 @@ import sympy as sp
 
 from ellipsym.derive.printing import latex
 from ellipsym.derive.reading import read_formula
-from ellipsym.derive.symbols import N, parameter
+from ellipsym.derive.symbols import N, parameter, t
 from ellipsym.reports.layout import COLUMN, Layout
 from ellipsym.reports.measure import parse, source, width
 
@@ -24,6 +24,14 @@ def random_formula(rng, depth):
             lambda: parts[0] - parts[1] / 7,
             lambda: parts[0] / parts[1],
             lambda: sp.log(parts[0] ** 2 + 2) * parts[1] ** 2,
+            lambda: (a + 1) * (parts[0] + t) * sp.sqrt(2 * t / b) / 2,
+            lambda: (
+                sp.gamma(N / 2)
+                * (a / b) ** (c / 2)
+                * t ** (N / 2 - 1)
+                * parts[0]
+                / (3 * sp.gamma(a / 2 + b / 2))
+            ),
         ]
     )()
 
@@ -34,25 +42,28 @@ def as_read(displays):
     return displays[0].head + " ".join(r"\times " * (line.joint == "product") + line.tex for line in lines)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(16))
 def test_a_broken_equation_fits_and_still_has_its_value(seed):
-    expr = random_formula(random.Random(seed), 4)
+    expr = random_formula(random.Random(seed), 3)
     layout = Layout()
     equations = [layout.displays("x = " + latex(expr))]
     equations += [layout.displays(definition) for definition in layout.definitions()]
     for display in (display for displays in equations for display in displays):
         assert all(width(parse(display.head + line.tex)) <= COLUMN + 0.01 for line in display.lines)
 
-    sides = dict(re.split(r"\s*=\s*", as_read(displays), maxsplit=1) for displays in equations)
+    sides = dict(
+        re.split(r"\s*=\s*", re.sub(r"(T\}_\{\d+\})\(t\)", r"\1", as_read(displays)), maxsplit=1)
+        for displays in equations
+    )
 
     def value(name):
         parts = re.findall(r"\\mathcal\{T\}_\{(\d+)\}", sides[name])
         known = {f"T_{i}": value(rf"\mathcal{{T}}_{{{i}}}") for i in parts} | point
         spelt = sides[name].replace(r"\mathcal{T}", "T")
-        return read_formula(f"${spelt}$", known).subs(N, 3).evalf(30)
+        return read_formula(f"${spelt}$", known).subs({N: 3, t: 2}).evalf(30)
 
     point = {"a": sp.Rational(3, 7), "b": sp.Rational(11, 5), "c": sp.Rational(5, 3)}
-    expected = expr.subs({N: 3} | {parameter(name): v for name, v in point.items()})
+    expected = expr.subs({N: 3, t: 2} | {parameter(name): v for name, v in point.items()})
     assert float(value("x")) == pytest.approx(float(expected), rel=1e-12)
 
 

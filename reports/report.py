@@ -1,0 +1,167 @@
+"""The whole report on one generator."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import sympy as sp
+
+from ellipsym.derive.derivation import Derivation, derivation
+from ellipsym.derive.errors import InputError
+from ellipsym.derive.model import Model
+from ellipsym.derive.weights import Estimator
+from ellipsym.derive.weights import estimator as read_estimator
+from ellipsym.numerics.assessment import Assessment, assess, example_values
+from ellipsym.numerics.scatter import ScatterSource
+from ellipsym.numerics.survey import Survey, survey
+from ellipsym.reports.document import Code, Document, Figure, Section, Text, prose
+from ellipsym.reports.html import html_fragment
+from ellipsym.reports.sections.estimators import BASIC, estimators_section, marked, title_of
+from ellipsym.reports.sections.generator import (
+    checks_section,
+    derivation_section,
+    model_section,
+    results_section,
+)
+from ellipsym.reports.sections.survey_bounds import bounds_section
+from ellipsym.reports.tex import check_style
+from ellipsym.reports.write import Written, require_writable, write
+
+ESTIMATORS = ("sample", "tyler")
+#: The real paper's. At the identity, the CCRB and the CSCRB would be one curve.
+SCATTER = "toeplitz:0.8"
+MOST_ESTIMATORS = 6
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """`derivation` is of the model as it was given. `written` is None unless a folder was named."""
+
+    derivation: Derivation
+    survey: Survey
+    assessments: tuple[Assessment, ...]
+    document: Document
+    notation: str
+    written: Written | None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **self.derivation.to_json(),
+            **self.survey.to_json(),
+            "estimators": {each.estimator.label: each.to_json() for each in self.assessments},
+            "files": self.written and self.written.to_json(),
+        }
+
+    def __repr__(self) -> str:
+        return f"Report on {self.derivation.model}. {self.written or ''}".strip()
+
+    def _repr_html_(self) -> str:
+        return html_fragment(self.document.sections, self.notation)
+
+
+def report(
+    model: Model,
+    out: Path | str | None = None,
+    *,
+    estimators: str | Iterable[Estimator | str | sp.Expr] = ESTIMATORS,
+    expectations: Iterable[str | sp.Expr] = (),
+    samples: int | Sequence[int] | None = None,
+    scatter: ScatterSource = None,
+    constraint: str = "trace",
+    sweep: Mapping[str, Sequence[Any]] | None = None,
+    runs: int | None = None,
+    seed: int = 0,
+    centre: str = "joint",
+    jobs: int | None = None,
+    title: str | None = None,
+    notation: str = "ellipsym",
+    layout: str = "article",
+    pdf: bool = True,
+) -> Report:
+    """The model, its moments, bounds and estimators, their derivation and checks, in the folder `out`.
+
+    Formulas are in a symbolic N and parameters. Tables and figures are at the model's values, with round ones
+    for the rest, against the parameter in `sweep`, a list of `samples`, or else the first that changes the
+    generator's shape. With `runs`, a simulation of the `estimators` is laid over the bounds.
+
+    >>> es.report(es.model("exp(-t**s)/(1+t)"), "section", estimators=["tyler", "huber(0.9)"])
+    """
+    check_style(notation, layout)
+    if out is not None:
+        require_writable(out)
+    chosen = [read_estimator(each) for each in ([estimators] if isinstance(estimators, str) else estimators)]
+    chosen = list({each.label: each for each in chosen}.values())
+    if len(chosen) > MOST_ESTIMATORS:
+        raise InputError(f"A report compares up to {MOST_ESTIMATORS} estimators, not {len(chosen)}.")
+    expectations = tuple(expectations)
+    general = derivation(model.general(), expectations=expectations)
+    study = (
+        None
+        if runs is None
+        else {"runs": runs, "seed": seed, "centre": centre, "jobs": jobs, "progress": True}
+    )
+    numbers = survey(
+        model, chosen, samples, SCATTER if scatter is None else scatter, constraint, sweep or {}, study
+    )
+    # A power has a formula only where E{Q} has one.
+    is_open = model.power is not None and general.generator["E_Q"].form != "closed"
+    special = derivation(numbers.example if is_open else model, expectations=expectations)
+    assessments = tuple(assess(each, numbers.example, numbers.scatter_scale) for each in chosen)
+
+    derived = [(each, marked(each.general, BASIC)) for each in assessments]
+    sections = [
+        model_section(general.model),
+        results_section(general, special, example_values(numbers.example, expectations), numbers.example),
+        bounds_section(general, numbers),
+        *([estimators_section(general.model, assessments, numbers)] if assessments else []),
+        *_simulation_section(numbers),
+        derivation_section(general, [(title_of(each.estimator), found) for each, found in derived]),
+        checks_section(general, [(Code(each.estimator.label), found) for each, found in derived]),
+    ]
+    document = Document(title or _title(model), sections, _abstract(general, numbers), _result_files(numbers))
+    written = None if out is None else write(document, out, notation=notation, layout=layout, pdf=pdf)
+    return Report(special, numbers, assessments, document, notation, written)
+
+
+def _title(model: Model) -> Text:
+    field = "complex" if model.is_complex else "real"
+    subject = (
+        f"the {field} {model.title} distribution" if model.name else f"a {field} elliptical distribution"
+    )
+    return f"Moments and Cramér–Rao bounds of {subject}"
+
+
+def _abstract(general: Derivation, numbers: Survey) -> Text:
+    bounds = (
+        "The model is not regular, so it has no Cramér–Rao bound."
+        if general.irregularity
+        else "They give the Cramér–Rao bounds on location and shape, with the generator known and unknown."
+    )
+    return prose(
+        "We derive the normaliser, moments and information constants of {what}, in any dimension. {bounds}"
+        "{estimators}{simulation} Every closed form has been checked against numerical quadrature.",
+        what=f"the {general.model.title} generator" if general.model.name else "one density generator",
+        bounds=bounds,
+        estimators=" We also give the asymptotic covariances of some estimators" * bool(numbers.efficiencies),
+        simulation=(", and compare them with a simulation." if numbers.simulation else ".")
+        * bool(numbers.efficiencies),
+    )
+
+
+def _simulation_section(numbers: Survey) -> list[Section]:
+    """Without its figures, whose points lie over the bounds."""
+    if not numbers.simulation:
+        return []
+    from ellipsym.reports.sections.study import study_section  # it loads Numba
+
+    section = study_section(numbers.simulation)
+    return [replace(section, blocks=[block for block in section.blocks if not isinstance(block, Figure)])]
+
+
+def _result_files(numbers: Survey) -> Mapping[str, str | bytes]:
+    if not numbers.simulation:
+        return {}
+    from ellipsym.reports.sections.study import result_files
+
+    return result_files(numbers.simulation, "results")

@@ -1,0 +1,236 @@
+"""The section on estimators: Theorem IV.1, each estimator's constants, and efficiency curves."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from math import isfinite
+from typing import Any
+
+import sympy as sp
+
+from ellipsym.derive.model import Model
+from ellipsym.derive.printing import latex
+from ellipsym.derive.quantity import Quantity
+from ellipsym.derive.weights import Estimator
+from ellipsym.numerics.assessment import Assessment
+from ellipsym.numerics.efficiency import Efficiencies
+from ellipsym.numerics.survey import Survey
+from ellipsym.reports.document import (
+    Block,
+    Code,
+    Equation,
+    Figure,
+    Math,
+    Paragraph,
+    Ref,
+    Section,
+    Series,
+    Table,
+    Text,
+    equation,
+    listed,
+    number,
+    paragraph,
+    prose,
+)
+from ellipsym.reports.sections.estimator_theory import estimator_theory
+from ellipsym.reports.sections.generator import example_words
+from ellipsym.reports.sections.quantities import (
+    special_functions,
+    statements,
+    symbol_of,
+    unclashed_blocks,
+)
+from ellipsym.reports.sections.ranks import rank_theory
+from ellipsym.reports.sections.survey_bounds import axis_label, is_wide
+from ellipsym.reports.sentences import typeset_sentence
+
+#: Those that are expectations. The rest follow from them by the theorem.
+BASIC = ("sigma", "alpha", "beta", "a1", "a2")
+FOLLOWING = ("sigma1", "sigma2", "location_variance", "location_efficiency", "shape_efficiency")
+INFLUENCE = ("influence_location", "influence_shape", "influence_scale")
+#: A formula that follows from others is printed only if it has at most this many operations.
+MOST_OPERATIONS = 45
+_TITLES = {
+    "sample": "The sample mean and covariance",
+    "tyler": "Tyler's estimator",
+    "mle": "Maximum likelihood",
+}
+
+
+def title_of(estimator: Estimator) -> Text:
+    is_plain = estimator.kind in _TITLES and estimator.location_weight is None
+    return _TITLES[estimator.kind] if is_plain else ["The estimator ", Code(estimator.label)]
+
+
+def marked(constants: Mapping[str, Quantity], names: Sequence[str]) -> list[Quantity]:
+    """Those of `names` that there are, with a₁ and a₂ told apart from the generator's."""
+    found = (constants[name] for name in names if name in constants)
+    return [replace(q, symbol=f"a_{{{q.name[1]},w}}") if q.name in ("a1", "a2") else q for q in found]
+
+
+def estimators_section(model: Model, assessments: Sequence[Assessment], survey: Survey) -> Section:
+    figures = list(_figures(survey))
+    places = listed([Ref("estimators"), *(Ref(figure.label) for figure in figures)])
+    blocks: list[Block] = [
+        *unclashed_blocks(estimator_theory(model.is_complex, survey.constraint), model),
+        paragraph(
+            "The constants of each estimator follow, and {places} compare{s} them.",
+            places=places,
+            s="s" * (not figures),
+        ),
+        _table(model, assessments, survey),
+        *figures,
+        *(Section(title_of(each.estimator), list(_constants(model, each))) for each in assessments),
+    ]
+    return Section("Estimators", blocks, "estimators")
+
+
+def _constants(model: Model, assessment: Assessment) -> Iterator[Block]:
+    constants = assessment.general
+    if assessment.note:
+        yield Paragraph(typeset_sentence(assessment.note, model.symbols))
+    if not constants:
+        return
+    if assessment.estimator.kind == "rank":
+        yield from unclashed_blocks(rank_theory(model.is_complex), model)
+    if assessment.weights:
+        u1, u2 = map(latex, assessment.weights)
+        yield Paragraph("The weights are")
+        yield Equation(rf"u_{{1}}(t) = {u1}, \qquad u_{{2}}(t) = {u2}.")
+    basic, following = marked(constants, BASIC), marked(constants, [*FOLLOWING, *INFLUENCE])
+    if definitions := list(dict.fromkeys(each for q in (*basic, *following) for each in q.definitions)):
+        yield Paragraph("The implicit constants solve")
+        yield from (equation(*each.args, end="." if each is definitions[-1] else ",") for each in definitions)
+    explicit = [
+        each for each in basic if not (each.name == "sigma" and each.expr.is_Symbol and each.definitions)
+    ]
+    brief = [each for each in following if not basic or _is_brief(each)]
+    by_conditions = defaultdict(list)
+    for each in (*explicit, *brief):
+        if each.expr is not sp.nan:
+            conditions = tuple(condition for condition in each.conditions if condition not in model.existence)
+            by_conditions[conditions].append(replace(each, conditions=()))
+    for conditions, quantities in sorted(by_conditions.items(), key=lambda group: bool(group[0])):
+        yield Paragraph(["If ", listed(conditions), ", then"] if conditions else "The constants are")
+        yield from _side_by_side(statements(quantities, model))
+    yield from special_functions([*(each.expr for each in (*explicit, *brief)), *definitions])
+    rest = "The other constants follow from these by the formulas above. " * (len(brief) < len(following))
+    remarks = Paragraph([_scale_remark(model, assessment), rest])
+    yield Paragraph(
+        [*(block.text for block in unclashed_blocks([remarks], model)), _requirements(model, assessment)]
+    )
+
+
+def _is_brief(quantity: Quantity) -> bool:
+    return quantity.form == "closed" and sp.count_ops(quantity.expr) <= MOST_OPERATIONS
+
+
+def _scale_remark(model: Model, assessment: Assessment) -> Text:
+    sigma = assessment.general.get("sigma")
+    if assessment.estimator.kind == "huber-trace":
+        return prose(
+            r"The trace is held at $N$ in every iteration, so "
+            r"$\sigma = \operatorname{tr}(\boldsymbol{\Sigma})/N$, here that of the example. "
+            r"$\mathrm{E}\{\varphi\}$ need not be $N$, and there is no $\sigma_{2}$. "
+        )
+    if sigma is None or sigma.expr is not sp.nan:
+        return ""
+    if assessment.general["a1"].expr is sp.nan:
+        return [typeset_sentence(sigma.check, model.symbols), " "]
+    return prose(
+        r"This weight leaves the scale free. The constants are for $\sigma = 1$, with the estimate "
+        r"normalised by $\operatorname{tr}(\boldsymbol{\Sigma}^{-1}\hat{\boldsymbol{\Sigma}}) = N$, "
+        r"which makes $\sigma_{2}$ a multiple of $\sigma_{1}$. "
+    )
+
+
+def _side_by_side(equations: Sequence[Equation]) -> Iterator[Equation]:
+    """Two short equations share a line."""
+    waiting = None
+    for each in equations:
+        is_short = len(each.tex) < 48
+        if waiting:
+            yield Equation(rf"{waiting.tex} \qquad {each.tex}") if is_short else waiting
+        if not is_short:
+            yield each
+        waiting = each if is_short and not waiting else None
+    if waiting:
+        yield waiting
+
+
+def _requirements(model: Model, assessment: Assessment) -> Text:
+    requirements = assessment.requirements
+    groups: Mapping[bool | None, str] = {False: "these fail", None: "these could not be decided"}
+    findings = [
+        [
+            words,
+            ": ",
+            listed(
+                [
+                    typeset_sentence(each.statement, model.symbols)
+                    for each in requirements
+                    if each.holds is verdict
+                ],
+                "; ",
+                "; ",
+            ),
+        ]
+        for verdict, words in groups.items()
+        if any(each.holds is verdict for each in requirements)
+    ]
+    if not requirements:
+        return ""
+    if not findings:
+        return "In the example, all the sufficient conditions for existence and for the theorem hold."
+    opening = (
+        "The conditions for existence and for the theorem are sufficient, not necessary. In the example "
+    )
+    return [opening, listed(findings, "; and "), "."]
+
+
+def _table(model: Model, assessments: Sequence[Assessment], survey: Survey) -> Table:
+    names = ("delta2", "b", *BASIC, *FOLLOWING)
+    columns = [{q.name: q for q in marked(each.example, names)} for each in assessments]
+    rows = []
+    for name in names:
+        if known := [column[name] for column in columns if name in column]:
+            cells = (_cell(column.get(name)) for column in columns)
+            rows.append([Math(symbol_of(known[0], model)), *cells])
+    header = ["", *(Code(each.estimator.label) for each in assessments)]
+    return Table(
+        ["The estimators' constants at ", example_words(survey.example), "."], header, rows, "estimators"
+    )
+
+
+def _cell(quantity: Quantity | None) -> Text:
+    return (
+        None
+        if quantity is None or quantity.value is None or quantity.expr is sp.nan
+        else number(quantity.value, 5)
+    )
+
+
+def _figures(survey: Survey) -> Iterator[Figure]:
+    sweep = survey.efficiency_sweep
+    fixed = example_words(survey.example, sweep.name)
+    for part, symbol in zip(Efficiencies._fields, ("e_{V}", r"e_{\mu}"), strict=True):
+        series = [
+            Series(Code(label), list(curve), heights, style=_style(position, sweep.name), colour=position)
+            for position, (label, curve) in enumerate(survey.efficiencies.items())
+            if sum(map(isfinite, heights := [getattr(each, part) for each in curve.values()])) > 1
+        ]
+        if series:
+            yield Figure(
+                [f"Asymptotic efficiency for the {part}", [", at ", fixed] if any(fixed) else "", "."],
+                axis_label(sweep),
+                prose("efficiency {e}", e=Math(symbol)),
+                series,
+                log_x=is_wide(sweep.values),
+                label=f"efficiency-{part}",
+            )
+
+
+def _style(position: int, axis: str | None) -> Any:
+    """Curves differ in more than colour, for print."""
+    return "line+points" if axis == "N" else ("line", "dashed", "dotted")[position % 3]

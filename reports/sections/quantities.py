@@ -1,0 +1,157 @@
+"""Derived quantities as equations, steps and checks."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+import sympy as sp
+
+from ellipsym.derive import theorem
+from ellipsym.derive.model import Model
+from ellipsym.derive.printing import latex, latex_name
+from ellipsym.derive.quantity import Quantity
+from ellipsym.derive.symbols import N, half_dimension
+from ellipsym.reports.document import (
+    Block,
+    Equation,
+    Math,
+    Paragraph,
+    Text,
+    equation,
+    inlines,
+    listed,
+    number,
+)
+from ellipsym.reports.sentences import typeset_sentence
+
+#: Our own symbols, and what each becomes where a parameter has its name.
+_ALTERNATIVES = {
+    "A": "A_{g}",
+    "a_{1}": "a_{1,g}",
+    "a_{2}": "a_{2,g}",
+    "h": "h_{N}",
+    "b": "b_{H}",
+    "q": "q_{H}",
+    r"\delta": r"\delta_{H}",
+    **{rf"\{name}": rf"\{name}_{{w}}" for name in ("alpha", "beta", "sigma", "varrho")},
+    **{rf"\sigma_{{{i}}}": rf"\sigma_{{{i},w}}" for i in (1, 2)},
+}
+_SYMBOL = re.compile(r"\\(?:math|text|operatorname)[a-z]*\{[^{}]*\}|(?:\\[A-Za-z]+|[A-Za-z])(?:_\{[^{}]*\})?")
+_FUNCTIONS = {
+    "besselk": (r"K_{\nu}", "the modified Bessel function of the second kind"),
+    "besseli": (r"I_{\nu}", "the modified Bessel function of the first kind"),
+    "besselj": (r"J_{\nu}", "the Bessel function of the first kind"),
+    "lowergamma": (r"\gamma(a, x)", "the lower incomplete gamma function"),
+    "uppergamma": (r"\Gamma(a, x)", "the upper incomplete gamma function"),
+    "betainc": (r"\mathrm{B}(x; a, b)", "the incomplete beta function"),
+    "betainc_regularized": (r"\mathrm{I}(x; a, b)", "the regularised incomplete beta function"),
+    "hyper": ("{}_{p}F_{q}", "the hypergeometric function"),
+    "hyperu": ("U", "Tricomi's confluent hypergeometric function"),
+    "polygamma": (r"\Psi", "the digamma function"),
+    "polylog": (r"\operatorname{Li}", "the polylogarithm"),
+    "dirichlet_eta": (r"\eta_{\mathrm{D}}", "Dirichlet's eta function"),
+    "zeta": (r"\zeta", "the zeta function"),
+    "expint": (r"\operatorname{E}_{\nu}", "the exponential integral"),
+}
+DIGITS = 8
+
+
+def unclashed(tex: str, model: Model) -> str:
+    """LaTeX of ours, in which no symbol can be taken for one of the model's parameters."""
+    taken = set(map(latex_name, model.symbols))
+    return _SYMBOL.sub(lambda s: _ALTERNATIVES.get(s[0], s[0]) if s[0] in taken else s[0], tex)
+
+
+def unclashed_blocks(blocks: Iterable[Block], model: Model) -> Iterator[Block]:
+    """Likewise for paragraphs and equations that hold no formula of the user's."""
+    for block in blocks:
+        if isinstance(block, Equation):
+            yield replace(block, tex=unclashed(block.tex, model))
+        elif isinstance(block, Paragraph):
+            parts = inlines(block.text)
+            yield replace(
+                block, text=[Math(unclashed(p.tex, model)) if isinstance(p, Math) else p for p in parts]
+            )
+
+
+def symbol_of(quantity: Quantity, model: Model) -> str:
+    plain = "c_{N}" if quantity.name == "normaliser" else re.sub(r"_(\d)", r"_{\1}", quantity.symbol)
+    return plain if plain.startswith(r"\mathrm{E}") else unclashed(plain, model)
+
+
+class _Named(sp.Function):
+    """LaTeX of ours. As a function it stands last in a product, as an expectation does."""
+
+    def _latex(self, printer: object, exp: str | None = None) -> str:
+        return self.args[0].name + (f"^{{{exp}}}" if exp else "")
+
+
+def theorem_formula(formula: sp.Expr, is_complex: bool, names: Mapping[sp.Symbol, str]) -> str:
+    """One of derive.theorem's formulas for this field, with `names` for its symbols."""
+    spread = sp.expand_mul(formula, deep=False) if formula == theorem.GENERATOR["a1"] else formula
+    half = half_dimension(N, is_complex)
+    terms = (sp.factor(x.subs(theorem.h, half)) if x.has(theorem.h) else x for x in sp.Add.make_args(spread))
+    return latex(sp.Add(*terms).xreplace({symbol: _Named(sp.Symbol(tex)) for symbol, tex in names.items()}))
+
+
+def statement(quantity: Quantity, model: Model, *middle: str, end: str = ".") -> Equation:
+    """symbol = formula, with the conditions that the model's own do not cover."""
+    sides = [symbol_of(quantity, model), *middle]
+    if quantity.expr is sp.nan:
+        return Equation(" = ".join(sides) + r" \text{ is undefined}" + end)
+    conditions = [each for each in quantity.conditions if each not in model.existence]
+    tail = r", \qquad " + latex(sp.And(*conditions, evaluate=False)) if conditions else ""
+    return equation(*sides, quantity.expr, end=tail + end)
+
+
+def statements(quantities: Iterable[Quantity], model: Model) -> list[Equation]:
+    """A run of equations, punctuated as one sentence."""
+    run = list(quantities)
+    return [statement(each, model, end="." if each is run[-1] else ",") for each in run]
+
+
+def value_of(quantity: Quantity) -> Text:
+    value = quantity.value
+    if value is None:
+        return None
+    is_whole = (
+        quantity.is_finite and abs(value) < 10**DIGITS and abs(value - round(value)) <= 1e-13 * abs(value)
+    )
+    return number(round(value) if is_whole else value, DIGITS)
+
+
+def steps(quantity: Quantity, model: Model, heading: Text) -> Iterator[Block]:
+    """The steps as running text, broken only by their equations. One that ends on the result names it."""
+    words: list[Text] = []
+    for step in quantity.steps:
+        words += [typeset_sentence(step.text, model.symbols), " "]
+        if step.math:
+            name = [symbol_of(quantity, model)] if step.math == (quantity.expr,) else []
+            yield Paragraph(words, heading)
+            yield equation(*name, *step.math, end=".", numbered=False)
+            words, heading = [], ""
+    if words:
+        yield Paragraph(words, heading)
+
+
+def special_functions(expressions: Iterable[sp.Basic]) -> list[Block]:
+    """A sentence that names the special functions among `expressions`, if there are any."""
+    used = {type(call).__name__ for expr in expressions for call in expr.atoms(sp.Function)}
+    meanings = [[Math(tex), " is ", words] for name, (tex, words) in _FUNCTIONS.items() if name in used]
+    return [Paragraph(["Here ", listed(meanings, ", and "), "."])] if meanings else []
+
+
+def setting(model: Model, without: str | None = None) -> list[Math]:
+    """Each value that is set: N = 4, λ = 3."""
+    values = {"N": model.dim, **dict(model.settings)}
+    return [
+        Math(f"{latex_name(name)} = {short(float(value))}")
+        for name, value in values.items()
+        if name != without and value is not None
+    ]
+
+
+def short(value: float) -> str:
+    """A value as it was typed, in LaTeX."""
+    mantissa, _, power = f"{value:.10g}".partition("e")
+    return mantissa + (rf" \times 10^{{{int(power)}}}" if power else "")

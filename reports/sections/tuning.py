@@ -1,0 +1,137 @@
+"""A tuned estimator as a section: the result, and efficiency against the constant and the tails."""
+
+from collections.abc import Iterator
+from math import isfinite
+
+import sympy as sp
+
+from ellipsym.derive.printing import latex, latex_name
+from ellipsym.numerics.efficiency import Efficiencies
+from ellipsym.numerics.tuning import Tuning
+from ellipsym.numerics.tuning_search import Curve
+from ellipsym.reports.document import (
+    Block,
+    Code,
+    Document,
+    Equation,
+    Figure,
+    Math,
+    Ref,
+    Section,
+    Series,
+    Table,
+    Text,
+    equation,
+    listed,
+    number,
+    paragraph,
+    prose,
+)
+from ellipsym.reports.sections.generator import example_words
+from ellipsym.reports.sections.quantities import short
+from ellipsym.reports.sections.survey_bounds import is_wide
+
+
+def tuning_document(tuning: Tuning) -> Document:
+    return Document(f"Tuning an M-estimator of {tuning.of}", [tuning_section(tuning)])
+
+
+def tuning_section(tuning: Tuning) -> Section:
+    model, weights = tuning.model, tuning.weights
+    support = rf", \qquad t < {latex(model.upper)}" if model.upper != sp.oo else ""
+    figures = list(_figures(tuning))
+    blocks: list[Block] = [
+        paragraph(
+            "The data are {field} and elliptical, with {values} and the density generator",
+            field="complex" if model.is_complex else "real",
+            values=example_words(model),
+        ),
+        equation("g(t)", model.g, end=support + "."),
+        paragraph(
+            "The estimator weighs a sample at squared distance $t$, in the location and the scatter, by"
+        ),
+        Equation(rf"u_{{1}}(t) = {latex(weights.location)}, \qquad u_{{2}}(t) = {latex(weights.scatter)}."),
+        paragraph(
+            "{huber}Its efficiency is the semiparametric Cramér–Rao bound over its asymptotic variance. "
+            "{finding} See {places}.",
+            huber=prose(r"Here $\delta^2$ is the $q$-quantile of a Gaussian sample's squared distance. ")
+            * bool(tuning.derived),
+            finding=_finding(tuning),
+            places=listed([Ref("tuning"), *(Ref(figure.label) for figure in figures)]),
+        ),
+        _table(tuning),
+        *figures,
+    ]
+    return Section("Tuning", blocks, "tuning")
+
+
+def _constant(tuning: Tuning) -> str:
+    """As the weights spell it."""
+    used = [symbol.name for symbol in tuning.weights.scatter.free_symbols if symbol.name not in ("t", "N")]
+    return latex_name(used[0] if tuning.family.family.kind == "student" else tuning.family.name)
+
+
+def _finding(tuning: Tuning) -> Text:
+    measure: Text = f"The efficiency for the {tuning.of}"
+    if tuning.by_tail and tuning.over:
+        low, high = map(short, (tuning.by_tail.values[0], tuning.by_tail.values[-1]))
+        measure = [
+            f"The least efficiency for the {tuning.of} over ",
+            Math(rf"{low} \le {latex_name(tuning.over)} \le {high}"),
+        ]
+    others = [Math(short(value)) for value in tuning.alternatives]
+    return prose(
+        "{measure} is {aim} at {constant}, which is the estimator {label}.{others} Over the constants "
+        "searched, it runs from {low} to {high}.",
+        measure=measure,
+        aim="highest" if tuning.target is None else Math(short(tuning.target)),
+        constant=Math(f"{_constant(tuning)} = {short(tuning.constant)}"),
+        label=Code(tuning.estimator),
+        others=[" It is the same at ", listed(others), ", where an outlier has more influence."]
+        if others
+        else "",
+        low=tuning.reachable[0],
+        high=tuning.reachable[1],
+    )
+
+
+def _table(tuning: Tuning) -> Table:
+    delta, b = tuning.weights.definitions or (sp.S.One, sp.S.One)
+    symbols = {"delta2": delta**2, "delta": delta, "b": b}
+    least = "least " * bool(tuning.over)
+    rows: list[list[Text]] = [
+        [Math(_constant(tuning)), Math(short(tuning.constant))],
+        *([symbols[name], number(value, 6)] for name, value in tuning.derived.items()),
+        *(
+            [f"{least}{part} efficiency", value]
+            for part, value in tuning.efficiencies._asdict().items()
+            if isfinite(value)
+        ),
+        *([[["worst ", Math(latex_name(tuning.over))], tuning.worst]] if tuning.over else []),
+    ]
+    return Table("The tuned estimator.", ["Quantity", "Value"], rows, "tuning")
+
+
+def _figures(tuning: Tuning) -> Iterator[Figure]:
+    chosen = Series("chosen", [tuning.constant], [tuning.efficiency], style="points", colour=6)
+    caption = "Efficiency against the constant" + (", at the worst tail." if tuning.over else ".")
+    by_constant = tuning.by_constant
+    log_x = is_wide(by_constant.values) and not tuning.family.is_probability
+    series = [*_series(by_constant, [tuning.of] if tuning.over else Efficiencies._fields), chosen]
+    yield Figure(caption, Math(_constant(tuning)), "efficiency", series, log_x, label="tuning-constant")
+    if tuning.by_tail and tuning.over:
+        yield Figure(
+            ["Efficiency of ", Code(tuning.estimator), " across the range of tails."],
+            Math(latex_name(tuning.over)),
+            "efficiency",
+            _series(tuning.by_tail, Efficiencies._fields),
+            is_wide(tuning.by_tail.values),
+            label="tuning-tails",
+        )
+
+
+def _series(curve: Curve, parts: list[str] | tuple[str, ...]) -> list[Series]:
+    return [
+        Series(part, curve.values, getattr(curve, part), style="line" if part == "shape" else "dashed")
+        for part in parts
+    ]

@@ -1,0 +1,121 @@
+"""`ellipsym report`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from ellipsym.commands import options
+from ellipsym.commands.derive import print_derivation
+from ellipsym.commands.output import console, print_json, print_table
+from ellipsym.commands.simulate import Jobs, read_count
+
+if TYPE_CHECKING:
+    from ellipsym.reports.report import Report
+
+
+def report(
+    generator: options.Generator,
+    out: options.Out = None,
+    dim: options.Dim = None,
+    complex: options.Complex = False,
+    support: options.Support = None,
+    settings: options.Set = None,
+    assume: options.Assume = None,
+    power: options.Power = None,
+    samples: Annotated[
+        str | None, Option(metavar="M", help="The number of samples; a comma list sweeps.")
+    ] = None,
+    scatter: Annotated[
+        str | None,
+        Option(metavar="toeplitz:RHO|FILE", help="The scatter matrix, or identity [toeplitz:0.8]."),
+    ] = None,
+    constraint: options.Constraint = "trace",
+    estimators: Annotated[
+        list[str] | None,
+        Option("--estimator", metavar="E", help="Such as huber(0.9); repeats [sample and tyler]."),
+    ] = None,
+    location_weight: Annotated[
+        str | None, Option(metavar="FORMULA", help="The estimators' u1, in t and N.")
+    ] = None,
+    expectations: Annotated[
+        list[str] | None, Option("--expectation", metavar="FORMULA", help="Also derive E{FORMULA}; repeats.")
+    ] = None,
+    runs: Annotated[
+        str | None, Option(metavar="R", help="Lay a simulation of R runs a point over the bounds.")
+    ] = None,
+    seed: Annotated[int, Option(help="The simulation's seed.")] = 0,
+    centre: Annotated[str, Option(help="The simulation's centre: joint, mean or zero.")] = "joint",
+    jobs: Jobs = None,
+    title: Annotated[str | None, Option(help="The report's title, as plain text.")] = None,
+    notation: Annotated[str, Option(help="ellipsym, real-paper or complex-paper.")] = "ellipsym",
+    layout: Annotated[str, Option(help="article, or ieee for two columns.")] = "article",
+    pdf: Annotated[bool, Option(help="Build report.pdf, where TeX is installed.")] = True,
+    json: options.Json = False,
+) -> None:
+    """Print a generator's formulas and bounds, and write them up for a paper in LaTeX, PDF and HTML.
+
+    Formulas are for any dimension and parameters. Tables and figures are at the values that you set, and at
+    round ones for the rest. A comma list in --set or --samples chooses what they are plotted against.
+
+    \b
+    Examples:
+      ellipsym report "t * (1 + t)**(-k)" --out section
+      ellipsym report student --dim 8 --set lambda=3,5,10,20 --power 4 --samples 24 \\
+          --scatter toeplitz:0.8 --estimator tyler --estimator "huber(0.9)" --runs 10000 --out section
+      ellipsym report gg --complex --notation complex-paper --layout ieee --out section
+    """
+    import ellipsym
+    from ellipsym.reports.report import ESTIMATORS
+
+    lists = options.swept_values(settings)
+    values = {name: texts[0] for name, texts in lists.items() if len(texts) == 1}
+    model = ellipsym.model(
+        generator, dim=dim, complex=complex, support=support, assume=assume or (), power=power
+    )
+    chosen = [ellipsym.estimator(each, location_weight) for each in estimators or ESTIMATORS]
+    own = [sorted((each.constant_names() - set(model.symbols)) & set(values)) for each in chosen]
+    result = ellipsym.report(
+        model.at({name: value for name, value in values.items() if not any(name in names for names in own)}),
+        out,
+        estimators=[
+            each.at({name: values[name] for name in names}) for each, names in zip(chosen, own, strict=True)
+        ],
+        expectations=expectations or (),
+        samples=samples and [read_count(count, "--samples") for count in samples.split(",")],
+        scatter=scatter,
+        constraint=constraint,
+        sweep={name: texts for name, texts in lists.items() if len(texts) > 1},
+        runs=runs and read_count(runs, "--runs"),
+        seed=seed,
+        centre=centre,
+        jobs=jobs,
+        title=title,
+        notation=notation,
+        layout=layout,
+        pdf=pdf,
+    )
+    if json:
+        print_json(result.to_json())
+        return
+    print_derivation(result.derivation)
+    _print_bounds(result)
+    console().print(str(result.written or "Add --out DIR to write the report."))
+
+
+def _print_bounds(result: "Report") -> None:
+    survey = result.survey
+    if not survey.table:
+        return
+    axis = survey.sweep.name or "M"
+    fixed = {"N": survey.example.dim, **dict(survey.example.settings), "M": survey.samples}
+    fixed |= {"power": survey.example.power} if survey.example.power else {}
+    facts = [f"{name} = {float(value):.10g}" for name, value in fixed.items() if name != axis]
+    facts += [f"scatter {survey.scatter_name or 'as given'}", survey.constraint.statement]
+    rows = (
+        [
+            f"{x:.10g}",
+            *("-" if index is None else f"{index:.6g}" for index in (each.location, each.ccrb, each.cscrb)),
+        ]
+        for x, each in survey.table.items()
+    )
+    print_table([axis, "location", "CCRB", "CSCRB"], rows, f"Bound indices at {', '.join(facts)}")

@@ -1,0 +1,111 @@
+"""`ellipsym tune`."""
+
+from math import isfinite
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from ellipsym.commands import options
+from ellipsym.commands.output import console, print_json, print_table
+from ellipsym.derive.errors import InputError
+
+if TYPE_CHECKING:
+    from ellipsym.numerics.tuning import Tuning
+
+
+def tune(
+    generator: Annotated[
+        str, Argument(help="The data's generator: a catalogue name or a formula in t.")
+    ] = "gaussian",
+    estimator: Annotated[
+        str, Option(metavar="E", help="huber, student, or a weight in t, N and one constant.")
+    ] = "huber",
+    efficiency: Annotated[
+        float | None, Option(help="The target, such as 0.95 [the highest].", show_default=False)
+    ] = None,
+    of: Annotated[str, Option(help="The efficiency is of the shape or of the location.")] = "shape",
+    over: Annotated[
+        str | None,
+        Option(metavar="NAME=LOW:HIGH", help="Count the least efficiency over this range of tails."),
+    ] = None,
+    between: Annotated[str | None, Option(metavar="LOW:HIGH", help="Seek the constant only here.")] = None,
+    location_weight: Annotated[str | None, Option(metavar="FORMULA", help="The estimator's u1.")] = None,
+    dim: options.Dim = None,
+    complex: options.Complex = False,
+    support: options.Support = None,
+    settings: options.Set = None,
+    assume: options.Assume = None,
+    out: options.Out = None,
+    json: options.Json = False,
+) -> None:
+    """Find a weight's constant for a target efficiency, or for the best worst case over a range of tails.
+
+    \b
+    Examples:
+      ellipsym tune gaussian --dim 3 --estimator huber --efficiency 0.95
+      ellipsym tune gaussian --dim 1 --efficiency 0.95 --of location
+      ellipsym tune student --dim 4 --complex --estimator student --over lambda=2:30
+      ellipsym tune gaussian --dim 3 --estimator "c/(c - N + t)" --efficiency 0.9
+    """
+    import ellipsym
+    from ellipsym.reports.sections.tuning import tuning_document
+    from ellipsym.reports.write import require_writable, write
+
+    if generator.strip().lower() in ("huber", "tyler"):
+        raise InputError(
+            f"The first argument is the data's generator. Give the weight as --estimator {generator}."
+        )
+    if out:
+        require_writable(out)
+    values = options.single_values(settings)
+    model = ellipsym.model(
+        generator, dim=dim, complex=complex, support=support, values=values, assume=assume or ()
+    )
+    name, _, ends = (over or "").partition("=")
+    result = ellipsym.tune(
+        model,
+        estimator,
+        efficiency=efficiency,
+        of=of,
+        over=None if over is None else {name.strip(): _ends(ends, "--over takes NAME=LOW:HIGH", over)},
+        between=None if between is None else _ends(between, "--between takes LOW:HIGH", between),
+        location_weight=location_weight,
+    )
+    written = write(tuning_document(result), out) if out else None
+    if json:
+        print_json(result.to_json())
+    else:
+        _print(result)
+    if written:
+        console(stderr=json).print(str(written))
+
+
+def _ends(text: str, usage: str, given: str) -> tuple[str, str]:
+    ends = text.replace(",", ":").split(":")
+    if len(ends) != 2 or not all(end.strip() for end in ends):
+        raise InputError(f"{usage}, not '{given}'.")
+    return ends[0], ends[1]
+
+
+def _print(result: "Tuning") -> None:
+    least = "least " * bool(result.over)
+    rows = [
+        (result.family.name, f"{result.constant:.15g}"),
+        *((k, f"{v:.6g}") for k, v in result.derived.items()),
+    ]
+    rows += [
+        (f"{least}{k} efficiency", f"{v:.4f}")
+        for k, v in result.efficiencies._asdict().items()
+        if isfinite(v)
+    ]
+    rows += [(f"worst {result.over}", f"{result.worst:.4g}")] if result.over else []
+    rows.append(("reachable", "{:.4f} to {:.4f}".format(*result.reachable)))
+    rows += [
+        ("also meets the target", f"{result.family.name} = {value:.15g}") for value in result.alternatives
+    ]
+    rows += [("location weight", result.location_weight)] if result.location_weight else []
+    print_table(["estimator", result.estimator], rows, f"Tuned for the {result.of}, under {result.model}")
+    if result.is_at_limit:
+        console().print(
+            "The best constant is at an end of the range searched, so no constant inside it is best."
+        )
