@@ -10,6 +10,8 @@ from ellipsym.numerics.whitened import squared_norms, start
 
 #: A smaller batch takes less time than loading a kernel does.
 KERNEL_BATCH = 256
+#: A kernel stops on its residual, which is this much smaller than its error where it converges slowly.
+KERNEL_MARGIN = 0.01
 #: A kernel inverts the scatter, so it is trusted only where no variance is this small a part of its column's.
 WELL_CONDITIONED = 1e-5
 #: A sample this near the centre, relative to a typical distance, needs the plain iteration's care.
@@ -54,7 +56,7 @@ def _by_kernel(
     scales = np.ones_like(state.spread) if weights.rescales else np.einsum("bii->bi", state.factor).real
     white = data - state.location[:, None] if weights.rescales else state.white
     kind = "joint" if isinstance(centre, str) and centre == "joint" else "zero"
-    found = kernels.solve(white, weights.symbolic, kind, tolerance=iteration.MARGIN * tolerance)
+    found = kernels.solve(white, weights.symbolic, kind, tolerance=KERNEL_MARGIN * tolerance)
 
     root, inverse = cholesky_pair(found.scatter)
     variances = np.einsum("bii->bi", found.scatter).real

@@ -1,6 +1,7 @@
 """Fits location and scatter to data."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from ellipsym.numerics.shapes import normalise
 from ellipsym.numerics.shrinkage import chosen_shrinkage
 from ellipsym.numerics.tables import Columns, Table, as_table, read_point
 from ellipsym.numerics.weights import NumericWeights
-from ellipsym.numerics.whitened import positive_median, squared_norms
+from ellipsym.numerics.whitened import as_real, positive_median, squared_norms
 
 CENTRES = ("joint", "mean", "zero")
 #: A scatter is a square, so beyond these sizes it is not a float.
@@ -112,7 +113,8 @@ def prepared(data: Any, columns: Columns, model: Model | None) -> Table:
         raise InputError(
             f"The data have {dim} columns, and the limit is {MAX_DIM}. Each row must be a sample."
         )
-    sizes = np.abs(table.values).max(axis=-2)
+    parts = as_real(table.values)
+    sizes = np.maximum(parts.max(axis=-2), -parts.min(axis=-2))
     if sizes.max() > LARGEST or (sizes[sizes > 0] < SMALLEST).any():
         raise InputError(f"Change the units: each column's size must be from {SMALLEST:g} to {LARGEST:g}.")
     if model is not None and model.is_complex != table.is_complex:
@@ -228,9 +230,14 @@ def _rank_step(
     return moved, np.array(step.labels)[found.choice], found.sigma1
 
 
+@cache
+def _gaussian_median(dim: int, is_complex: bool) -> float:
+    return float(RadialLaw(read_model("gaussian", dim=dim, complex=is_complex)).ppf(0.5))
+
+
 def _at_gaussian_scale(solution: Solution) -> Solution:
-    gaussian = read_model("gaussian", dim=solution.factor.shape[-1], complex=np.iscomplexobj(solution.factor))
-    ratio = positive_median(solution.distances)[:, None] / RadialLaw(gaussian).ppf(0.5)
+    median = _gaussian_median(solution.factor.shape[-1], np.iscomplexobj(solution.factor))
+    ratio = positive_median(solution.distances)[:, None] / median
     return replace(
         solution, factor=solution.factor * np.sqrt(ratio)[:, None], distances=solution.distances / ratio
     )

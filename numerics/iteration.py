@@ -10,14 +10,16 @@ import numpy as np
 
 from ellipsym.numerics.anderson import Anderson
 from ellipsym.numerics.linalg import adjoint
-from ellipsym.numerics.step import plain_step
+from ellipsym.numerics.step import Step, plain_step
 from ellipsym.numerics.weights import NumericWeights
-from ellipsym.numerics.whitened import Whitened, as_real, squared_norms, start
+from ellipsym.numerics.whitened import LARGE, Whitened, as_real, squared_norms, start
 
 TOLERANCE = 1e-8
 MAX_ITERATIONS = 1000
 #: The estimate of the remaining error is rough, so it must fall this far below the tolerance.
-MARGIN = 0.03
+MARGIN = 0.1
+#: Single precision is left at this residual, before its rounding errors would slow the iteration.
+ROUGH = 1e-3
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ def _iterate(
     max_iterations: int,
     shrinkage: np.ndarray | None,
 ) -> Solution:
-    count, samples, dim = state.white.shape
+    count, samples = state.white.shape[:2]
     solution = Solution(
         state.location.copy(),
         state.factor.copy(),
@@ -99,16 +101,14 @@ def _iterate(
         np.zeros(count, bool),
     )
     rows = np.arange(count)
-    accelerator = Anderson(count, (dim + 1) * as_real(state.location).shape[1])
-    for iteration in range(max_iterations + 1):
+    accelerator, head_start = _warm_up(
+        state, weights, is_joint, max_iterations - 1 if shrinkage is None else 0
+    )
+    for iteration in range(head_start, max_iterations + 1):
         plain = plain_step(
-            state, weights, is_joint, None if shrinkage is None else shrinkage[rows], iteration
+            state, weights, is_joint, None if shrinkage is None else shrinkage[rows], iteration == 0
         )
-        packed = np.concatenate([plain.shift[:, None], plain.log_scatter], axis=1)
-        step, error = accelerator.improve(as_real(packed).reshape(len(rows), -1))
-        step = step.view(packed.dtype).reshape(packed.shape)
-        step[plain.lands, 0] = plain.shift[plain.lands]
-
+        step, error = _accelerated(plain, accelerator, iteration)
         failed = state.has_collapsed(weights) | ~np.isfinite(plain.residual)
         pending = plain.lands & plain.shift.any(axis=1)
         converged = (
@@ -126,6 +126,33 @@ def _iterate(
             accelerator.keep(~done)
         state.move(step[:, 0] if is_joint else None, step[:, 1:])
     return solution
+
+
+def _accelerated(plain: Step, accelerator: Anderson, iteration: int) -> tuple[np.ndarray, np.ndarray]:
+    """The shift as a first row over the scatter's step, and the error that remains."""
+    packed = np.concatenate([plain.shift[:, None], plain.log_scatter], axis=1)
+    step, error = accelerator.improve(as_real(packed).reshape(len(packed), -1), iteration)
+    step = step.view(packed.dtype).reshape(packed.shape)
+    step[plain.lands, 0] = plain.shift[plain.lands]
+    return step, error
+
+
+def _warm_up(state: Whitened, weights: NumericWeights, is_joint: bool, most: int) -> tuple[Anderson, int]:
+    """Take a large fit's first steps in single precision, if they go well. Returns their history and number."""
+    size = len(state.white), (weights.dim + 1) * as_real(state.location).shape[1]
+    if state.white[0].size >= 10 * LARGE and np.isinf(weights.upper):
+        rough, accelerator, earlier = state.in_single_precision(), Anderson(*size), np.inf
+        for iteration in range(min(most, 8)):
+            plain = plain_step(rough, weights, is_joint, None, iteration == 0)
+            if not (residual := plain.residual.max()) < earlier / 2:
+                break
+            step = _accelerated(plain, accelerator, iteration)[0]
+            is_last = (earlier := residual) < ROUGH
+            rough.move(step[:, 0] if is_joint else None, step[:, 1:], moves_data=not is_last)
+            if is_last:
+                state.catch_up(rough)
+                return accelerator, iteration + 1
+    return Anderson(*size), 0
 
 
 def _is_median(data: np.ndarray, solution: Solution) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ellipsym.numerics.linalg import adjoint
 from ellipsym.numerics.weights import NumericWeights
-from ellipsym.numerics.whitened import Whitened, frobenius, squared_norms
+from ellipsym.numerics.whitened import SHORT, Whitened, frobenius, squared_norms
 
 #: Whitened samples closer than this, in squared distance, are one point.
 TIED = 1e-26
@@ -14,6 +14,7 @@ TIED = 1e-26
 LONGEST_SHAPE_STEP = 1.5
 FLATTEST_PHI = 0.02
 NUDGE = 1e-6
+BLOCK = 50_000
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Step:
 
 
 def plain_step(
-    state: Whitened, weights: NumericWeights, is_joint: bool, shrinkage: np.ndarray | None, iteration: int
+    state: Whitened, weights: NumericWeights, is_joint: bool, shrinkage: np.ndarray | None, is_first: bool
 ) -> Step:
     """The reweighting step, with its scale and shape each lengthened to the Newton step of a large sample."""
     count, _, dim = state.white.shape
@@ -43,19 +44,18 @@ def plain_step(
     elasticity = np.log(total / weights.phi(distances * (1 - NUDGE)).sum(axis=1)) / NUDGE
 
     shift, lands = np.zeros_like(state.location), np.zeros(count, bool)
-    rooted = state.white * np.sqrt(u2 * stretch[:, None])[..., None]
+    balance = np.zeros_like(state.factor)
     if is_joint and weights.is_median:
         shift, lands, tied, sign = _median_step(state.white, distances)
         if weights.scale_free:
-            rooted[tied] = np.sqrt(dim) * sign[np.nonzero(tied)[0]]
+            u2[tied] = 0
+            balance = dim * tied.sum(axis=1)[:, None, None] * sign.conj()[:, :, None] * sign[:, None]
     elif is_joint:
         # The start may be a sample, where an unbounded weight would hold the location for good.
-        u1 = weights.location(
-            distances if iteration else np.maximum(distances, weights.typical_distance / 100)
-        )
-        shift = _weighted_sum(u1, state.white) / u1.sum(axis=1, keepdims=True)
+        u1 = weights.location(np.maximum(distances, is_first * weights.typical_distance / 100))
+        shift = _weighted_sum(u1, state.white) / np.abs(u1).sum(axis=1, keepdims=True)
 
-    gram = adjoint(rooted) @ rooted / rooted.shape[1]
+    gram = (_weighted_gram(state.white, u2 * stretch[:, None]) + balance) / state.white.shape[1]
     if weights.scale_free or weights.rescales:
         gram = _unit_trace(gram)
     if shrinkage is not None:
@@ -78,14 +78,30 @@ def plain_step(
 
 def _log_step(gram: np.ndarray, shape_rate: np.ndarray, scale_rate: np.ndarray) -> np.ndarray:
     """The logarithm of `gram`, with the parts for shape and scale times their rates, up to a unit more."""
-    values, axes = np.linalg.eigh(gram)
-    size = values.mean(axis=1, keepdims=True)
-    logs = np.log(np.maximum(values / size, 1e-15))
-    step = np.zeros_like(logs)
-    for part, rate in ((logs, shape_rate), (np.log(size), scale_rate)):
-        reach = np.maximum(np.abs(part).max(axis=1), 1e-300)
-        step += part * np.minimum(rate, 1 + 1 / reach)[:, None]
-    return axes * step[:, None] @ adjoint(axes)
+    identity = np.eye(gram.shape[1])
+    size = np.abs(np.einsum("bii->bi", gram)).mean(axis=1)[:, None, None]
+    excess = gram / size - identity
+    shape, is_long = excess - excess @ excess / 2, frobenius(excess) >= SHORT
+    values, axes = np.linalg.eigh((gram / size)[is_long])
+    shape[is_long] = axes * np.log(np.maximum(np.abs(values), 1e-15))[:, None] @ adjoint(axes)
+    scale = np.log(size)
+    shape *= np.minimum(shape_rate, 1 + 1 / frobenius(shape))[:, None, None]
+    return shape + identity * scale * np.minimum(scale_rate[:, None, None], 1 + 1 / np.abs(scale))
+
+
+def _weighted_gram(white: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Σ w yᴴy, by blocks of rows that stay in the cache."""
+    rows = max(BLOCK // white.shape[2], 500)
+    gram = np.zeros((len(white), white.shape[2], white.shape[2]), np.result_type(white, float))
+    for first in range(0, white.shape[1], rows):
+        block, share = white[:, first : first + rows], weights[:, first : first + rows, None]
+        # A likelihood's weight is negative where g rises, as Kotz's does near 0.
+        if share.min() < 0:
+            gram += adjoint(block * share) @ block
+        else:
+            rooted = block * np.sqrt(share).astype(block.real.dtype)
+            gram += adjoint(rooted) @ rooted
+    return gram
 
 
 def _median_step(white: np.ndarray, distances: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -111,7 +127,7 @@ def _median_step(white: np.ndarray, distances: np.ndarray) -> tuple[np.ndarray, 
 
 def _distances_within_support(state: Whitened, upper: float) -> np.ndarray:
     """The squared distances, after widening any scatter that leaves a sample outside a bounded support."""
-    distances = squared_norms(state.white)
+    distances = squared_norms(state.white).astype(float, copy=False)
     if np.isfinite(upper):
         reach = distances.max(axis=1) / upper
         ratio = np.where(reach < 1, 1, reach * (1 + 1 / distances.shape[1]))
@@ -121,7 +137,7 @@ def _distances_within_support(state: Whitened, upper: float) -> np.ndarray:
 
 
 def _weighted_sum(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return (weights[:, None] @ rows)[:, 0]
+    return (weights.astype(rows.real.dtype, copy=False)[:, None] @ rows)[:, 0]
 
 
 def _unit_trace(gram: np.ndarray) -> np.ndarray:

@@ -81,12 +81,14 @@ class NumericWeights:
         if self.scale_free or self.rescales:
             return float(self.dim)
         grid, phi = self._scan
-        rises = np.flatnonzero((phi[:-1] <= self.dim) & (phi[1:] > self.dim))
+        # Rounding must not lift a φ that only tends to N above it.
+        level = self.dim * (1 + 1e-12)
+        rises = np.flatnonzero((phi[:-1] <= level) & (phi[1:] > level))
         if not rises.size:
             raise InputError(
                 f"This weight has no solution: t·u(t) must rise through N = {self.dim}, as its mean over the "
                 f"samples is N, but it stays between {np.nanmin(phi):.4g} and {self.ceiling:.4g}"
-                f"{' and falls' if self.ceiling > self.dim >= np.nanmin(phi) else ''}."
+                f"{' and falls' if self.ceiling > level >= np.nanmin(phi) else ''}."
             )
         return float(grid[rises[0]])
 

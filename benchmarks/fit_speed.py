@@ -1,0 +1,78 @@
+"""One large Tyler fit against statsmodels at equal accuracy, and the growth of time and memory with M."""
+
+import time
+import tracemalloc
+
+import numpy as np
+from statsmodels.robust.covariance import cov_tyler
+from threadpoolctl import threadpool_limits
+
+import ellipsym as es
+
+ACCURACY = 1e-8
+
+
+def draws(samples, dim):
+    model = es.model("student", dim=dim, values={"lambda": 3, "eta": 1})
+    return es.distribution(model, 0, "toeplitz:0.8").rvs(samples, random_state=0)
+
+
+def seconds(call):
+    start = time.process_time()
+    call()
+    return time.process_time() - start
+
+
+def error(scatter, truth):
+    """The distance between two shapes, in the coordinates that make the true one I."""
+    root = np.linalg.inv(np.linalg.cholesky(truth))
+    white = root @ scatter @ root.T
+    return np.linalg.norm(white * len(white) / np.trace(white) - np.eye(len(white)))
+
+
+def against_statsmodels():
+    data = draws(10_000, 100)
+    truth = cov_tyler(data, maxiter=40, eps=0).cov
+    # statsmodels gets the loosest tolerance that is accurate enough.
+    eps, peer = next(
+        (eps, peer)
+        for eps in 10.0 ** -np.arange(5, 14)
+        if error((peer := cov_tyler(data, eps=eps)).cov, truth) < ACCURACY
+    )
+    fit = es.fit(data, "tyler", centre="zero")
+    calls = (
+        lambda: es.fit(data, "tyler", centre="zero"),
+        lambda: cov_tyler(data, eps=eps),
+        lambda: cov_tyler(data),
+    )
+    ours, theirs, default = np.min([[seconds(call) for call in calls] for _ in range(12)], axis=0)
+    print("Tyler, N = 100, M = 10,000")
+    print(
+        f"  ellipsym     {ours * 1e3:6.0f} ms, {fit.iterations} iterations, error {error(fit.shape, truth):.0e}"
+    )
+    print(
+        f"  statsmodels  {theirs * 1e3:6.0f} ms, {peer.n_iter} iterations, error {error(peer.cov, truth):.0e}"
+    )
+    print(
+        f"  {theirs / ours:.2f} times faster (target 1.5), and {default / ours:.2f} times its default tolerance"
+    )
+
+
+def growth():
+    print("Joint student(3) with standard errors, N = 10")
+    for samples in (10**4, 10**5, 10**6):
+        data = draws(samples, 10)
+        cost = min(seconds(lambda data=data: es.fit(data, "student(3)").standard_errors) for _ in range(2))
+        tracemalloc.start()
+        es.fit(data, "student(3)").standard_errors  # noqa: B018
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        print(
+            f"  M = {samples:>9,}: {cost / samples * 1e6:.2f} µs a row, peak memory {peak / data.nbytes:.1f} times the data"
+        )
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        against_statsmodels()
+        growth()
