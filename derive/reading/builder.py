@@ -106,8 +106,9 @@ class Builder:
         if name == "e" and self.is_latex and self.closed:
             return sp.E
         if self.closed or not name.replace("_", "").isalnum():
-            hint = suggestion(name, self.symbols) or f" The names known here are {', '.join(self.symbols)}."
-            raise Fault(node.place, f"The name '{name}' is unknown.{hint}")
+            variables = ", ".join(key for key, value in self.symbols.items() if type(value) is sp.Symbol)
+            hint = suggestion(name, self.symbols) if len(name) > 2 else ""
+            raise Fault(node.place, f"The name '{name}' is unknown.{hint or f' Known here are {variables}.'}")
         return parameter(name)
 
     def factor(self, node: Node) -> Any:

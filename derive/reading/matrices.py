@@ -104,6 +104,8 @@ class MatrixBuilder(Builder):
     reads_matrices = True
 
     def is_function(self, name: str) -> bool:
+        if self.reads_matrices and name.partition("_")[0] in _SIZED and self.known(name) is None:
+            return False
         return (self.reads_matrices and name in _OPERATORS) or super().is_function(name)
 
     def name(self, node: Node) -> Any:

@@ -1,0 +1,118 @@
+"""What a referee needs after a refutation: the counterexample, and the likely slip."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import mpmath as mp
+import numpy as np
+import sympy as sp
+
+from ellipsym.derive.claims.exact import Derived
+from ellipsym.derive.claims.oracle import Oracle, rational
+from ellipsym.derive.claims.slips import Mending, mendings
+from ellipsym.derive.claims.specimen import RANDOM_NAMES
+from ellipsym.derive.claims.statement import Statement, read_statement
+from ellipsym.derive.claims.terms import Constant
+from ellipsym.derive.claims.trial import DIGITS, PROOF_DIGITS, Outcome, Sides, Trial, agree, is_finite
+from ellipsym.derive.claims.verdict import Counterexample
+from ellipsym.derive.errors import EllipsymError
+from ellipsym.derive.limits import within
+from ellipsym.derive.printing import text
+from ellipsym.derive.reading.matrices import MatrixName, mean
+from ellipsym.derive.symbols import N, Q
+
+SECONDS = 6
+LONGEST_MENDING = 30  # characters
+_IRRATIONAL_FACTORS = [sp.sqrt(root * sp.pi**power) for power in (0, 2, -2, 1, -1) for root in (1, 2)]
+
+
+def counterexample(trial: Trial, sides: Sides) -> Counterexample:
+    statement = sides.statement
+    point = dict(sorted({**statement.values, **trial.point}.items(), key=lambda item: item[0] != N))
+    if statement.kinds is None or not is_finite(trial.true):
+        return Counterexample(point, trial.claimed[0, 0], trial.true[0, 0])
+    row, column = _worst_entry(trial)
+    specimen = sides.specimen(Oracle(statement, trial.point, trial.digits))
+    both = sp.Tuple(statement.left, statement.right)
+    names = {name.name for name in both.atoms(MatrixName)}
+    names |= {"mu", "Sigma"} if "x" in names else set()
+    drawn = both.xreplace({part: sp.Dummy() for part in both.atoms(mean)})
+    if drawn.has(Q, MatrixName("x")):
+        point[Q] = specimen.radius**2
+    names = names | {"u"} if drawn.has(*map(MatrixName, RANDOM_NAMES)) else names - {"u"}
+    shown = {MatrixName(name): matrix for name, matrix in specimen.matrices.items() if name in names}
+    entry = (row + 1, column + 1) if trial.true.size > 1 else None
+    return Counterexample(point, trial.claimed[row, column], trial.true[row, column], entry, shown)
+
+
+def _worst_entry(trial: Trial) -> tuple[int, int]:
+    row, column = np.unravel_index(np.argmax(abs(trial.true - trial.claimed)), trial.true.shape)
+    return int(row), int(column)
+
+
+def likely_slip(
+    sides: Sides, wrong: Trial, left: Derived, right: Derived, holds: Callable[[Statement], bool]
+) -> tuple[str | None, sp.Expr | None]:
+    """The slip in words and the mended formula, or None for what was not found in time.
+
+    A candidate is offered only if it mends the counterexample, and the claim then `holds` as a whole.
+    """
+    statement = sides.statement
+
+    def other_field() -> tuple[str, None] | None:
+        with suppress(EllipsymError):
+            other = read_statement(statement.claim.model_copy(update={"complex": not statement.is_complex}))
+            if Sides(other).trial(wrong.point, PROOF_DIGITS).outcome is Outcome.AGREE and holds(other):
+                stated, meant = ("real", "complex") if statement.is_complex else ("complex", "real")
+                return f"the {stated} form for the {meant} one: it is right for {stated} data", None
+        return None
+
+    def search() -> Mending | None:
+        tried = set()
+        for description, formula in _candidates(sides, wrong, left, right):
+            with suppress(EllipsymError):
+                value = sides.value(formula, wrong.point, wrong.digits)
+                mends = formula not in tried and agree(wrong.true, value, min(wrong.digits - 3, DIGITS))
+                tried.add(formula)
+                if mends and holds(replace(statement, right=formula)):
+                    return description, formula
+        return None
+
+    has_other_field = (statement.model or statement.kinds) and not statement.limit
+    return (
+        (within(SECONDS, other_field) if has_other_field else None) or within(SECONDS, search) or (None, None)
+    )
+
+
+def _candidates(sides: Sides, wrong: Trial, left: Derived, right: Derived) -> Iterator[Mending]:
+    statement = sides.statement
+    symbols = {*wrong.point, *statement.values, *statement.right.atoms(Constant)}
+    yield from mendings(statement.right, sorted(symbols, key=str), _ratio(wrong))
+    if left.is_closed and right.is_closed and right.expr != 0:
+        factor = sp.factor(sp.gammasimp(sp.powsimp(left.expr / right.expr)))
+        if factor != 0 and _is_short(factor):
+            yield (
+                f"a missing factor: the formula must be multiplied by {text(factor)}",
+                factor * statement.right,
+            )
+        if left.expr != 0 and _is_short(term := sp.factor(left.expr - right.expr)):
+            yield f"a missing term: {text(term)} must be added", statement.right + term
+
+
+def _is_short(change: sp.Expr) -> bool:
+    return len(text(change)) <= LONGEST_MENDING and not change.has(sp.floor, sp.ceiling, sp.Abs)
+
+
+def _ratio(wrong: Trial) -> sp.Expr | None:
+    """The true value over the claimed one, if it is a simple number."""
+    entry = _worst_entry(wrong)
+    true, claimed = wrong.true[entry], wrong.claimed[entry]
+    if not (true and claimed and mp.isfinite(claimed)):
+        return None
+    with mp.workdps(wrong.digits):
+        ratio = mp.re(true / claimed)
+        for factor in _IRRATIONAL_FACTORS:
+            if (simple := rational(ratio / mp.mpf(factor.n(wrong.digits)), wrong.digits - 3)).q <= 1000:
+                return simple * factor
+    return None

@@ -1,0 +1,161 @@
+"""The claims file: what an author or referee writes down."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from ellipsym.derive.errors import InputError
+from ellipsym.derive.toml_file import TomlFile
+
+MAX_CLAIMS = 2000
+MAX_MATRIX_DIM = 5
+SUBJECTS = ("quantity", "expectation", "expression", "matrix")
+_DEFINITION = re.compile(
+    r"\\(?P<how>(?:re)?newcommand|providecommand|def|DeclareMathOperator)\*?\s*\{?\s*(?P<name>\\[A-Za-z]+)\s*\}?"
+    r"\s*(?:\[[0-9]\]|(?:#[0-9])*)\s*\{"
+)
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+#: Text, a number or, from Python, a SymPy expression. The reader refuses anything else.
+Formula = Annotated[object, Field()]
+MatrixKind = Literal["square", "symmetric", "positive", "vector"]
+
+
+class Setting(BaseModel):
+    """What a claim may state for itself, or take from the top of its file."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    generator: Formula = None
+    complex: bool = False
+    support: Formula = None
+    dim: int | None = Field(None, ge=1)
+    values: dict[str, Formula] = {}
+    power: Formula = None
+    assume: Annotated[list[Formula], BeforeValidator(_listed)] = []
+    estimator: str | None = None
+    location_weight: str | None = None
+    notation: dict[str, Formula] = {}
+    macros: dict[str, str] = {}
+    matrices: dict[str, MatrixKind] = {}
+    dims: list[Annotated[int, Field(ge=1, le=MAX_MATRIX_DIM)]] = Field([2, 3, 4], min_length=1, max_length=5)
+
+    @field_validator("matrices")
+    @classmethod
+    def _not_reserved(cls, matrices: dict[str, MatrixKind]) -> dict[str, MatrixKind]:
+        if reserved := {"Sigma", "mu", "u", "x", "N", "Q"} & set(matrices):
+            raise ValueError(f"{min(reserved)} already has a meaning")
+        return matrices
+
+    @field_validator("macros", mode="before")
+    @classmethod
+    def _from_preamble(cls, macros: Any) -> Any:
+        if isinstance(macros, dict):
+            return {"\\" + name.lstrip("\\"): body for name, body in macros.items()}
+        return dict(_definitions(macros)) if isinstance(macros, str) else macros
+
+
+class Claim(Setting):
+    label: str = ""
+    note: str = ""
+    quantity: str | None = None
+    expectation: Formula = None
+    expression: Formula = None
+    matrix: Formula = None
+    limit: str | None = None
+    equals: Formula
+
+    @model_validator(mode="after")
+    def _one_subject(self) -> "Claim":
+        if sum(getattr(self, subject) is not None for subject in SUBJECTS) != 1:
+            raise ValueError("A claim has exactly one of quantity, expectation, expression and matrix")
+        return self
+
+    def under(self, defaults: Setting) -> "Claim":
+        """With what it leaves unsaid taken from `defaults`. Notation, macros and matrices add up."""
+        taken = {key: getattr(defaults, key) for key in defaults.model_fields_set & set(Setting.model_fields)}
+        own = {key: getattr(self, key) for key in self.model_fields_set}
+        tables = {key: taken.get(key, {}) | own.get(key, {}) for key in ("notation", "macros", "matrices")}
+        return self.model_copy(update=taken | own | tables)
+
+
+class Remark(BaseModel):
+    """Equations that state nothing to compute."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    label: str
+    kind: Literal["definition", "theory"]
+    note: str = ""
+
+
+class _Contents(Setting):
+    title: str = ""
+    claim: Any = []
+    remark: list[Remark] = []
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A claim, or what is wrong with it. `place` is its file and line."""
+
+    label: str
+    claim: Claim | InputError
+    place: str = ""
+
+
+@dataclass(frozen=True)
+class ClaimsFile:
+    title: str
+    entries: tuple[Entry, ...]
+    remarks: tuple[Remark, ...] = ()
+
+
+def read_claims(path: Path) -> ClaimsFile:
+    """The file's claims. A malformed one is kept as its error, so that the others still get verdicts."""
+    file = TomlFile.read(path)
+    contents = file.checked(file.data, _Contents)
+    tables = _listed(contents.claim)
+    if not 0 < len(tables) <= MAX_CLAIMS:
+        raise InputError(f"{path} must hold 1 to {MAX_CLAIMS} claims, each under a [[claim]] line.")
+    entries = tuple(_entry(file, position, table, contents) for position, table in enumerate(tables))
+    return ClaimsFile(contents.title, entries, tuple(contents.remark))
+
+
+def _entry(file: TomlFile, position: int, table: Any, defaults: Setting) -> Entry:
+    keys = ("claim", position)
+    labels = (
+        [value for key, value in table.items() if key.lower() == "label"]
+        if isinstance(table, Mapping)
+        else []
+    )
+    label = str(labels[0]) if labels else f"claim {position + 1}"
+    try:
+        claim = file.checked(table, Claim, keys).under(defaults)
+    except InputError as error:
+        return Entry(label, error)
+    return Entry(label, claim, f"{file.path}, line {file.line(keys)}")
+
+
+def _definitions(preamble: str) -> Iterator[tuple[str, str]]:
+    """Each \\newcommand, \\def and \\DeclareMathOperator of a LaTeX preamble, as name and body."""
+    preamble = re.sub(r"(?<!\\)%.*", "", preamble)
+    position = 0
+    while match := _DEFINITION.search(preamble, position):
+        depth = 1
+        for mark in re.compile(r"\\.|[{}]").finditer(preamble, match.end()):
+            depth += {"{": 1, "}": -1}.get(mark.group(), 0)
+            if depth == 0:
+                break
+        if depth:
+            raise ValueError(f"The definition of {match['name']} is never closed")
+        body, position = preamble[match.end() : mark.start()], mark.end()
+        yield match["name"], rf"\operatorname{{{body}}}" if match["how"] == "DeclareMathOperator" else body

@@ -1,0 +1,163 @@
+"""The value of a claim's side at one point, from the definitions by quadrature. It uses no closed form."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from typing import Any
+
+import mpmath as mp
+import sympy as sp
+
+from ellipsym.derive.asymptotics import EstimatorConstants, estimator_constants
+from ellipsym.derive.claims.statement import Statement
+from ellipsym.derive.claims.terms import Constant, ModelFunction
+from ellipsym.derive.constants import generator_constants
+from ellipsym.derive.errors import InputError, NoAnswerError
+from ellipsym.derive.evaluate import evaluate
+from ellipsym.derive.functions import substitute
+from ellipsym.derive.model import Model
+from ellipsym.derive.quadrature import integrate
+from ellipsym.derive.quantity import Quantity
+from ellipsym.derive.reading.matrices import mean
+from ellipsym.derive.symbols import N, Q, t
+
+Point = Mapping[sp.Symbol, sp.Expr]
+
+
+class UndefinedError(ArithmeticError):
+    """A part of the formula diverges, or has no value. `value` is ±inf or NaN."""
+
+    def __init__(self, value: Any = mp.nan) -> None:
+        self.value = value
+
+
+def rational(value: mp.mpf, digits: int) -> sp.Rational:
+    """`value` exactly, or the simple fraction that it equals to `digits` digits."""
+    exact = Fraction(*mp.libmp.to_rational(value._mpf_))
+    simple = exact.limit_denominator(10**6)
+    return sp.Rational(simple if abs(simple - exact) * 10**digits <= abs(exact) else exact)
+
+
+@lru_cache(maxsize=4096)
+def _model_at(model: Model, point: tuple[tuple[sp.Symbol, sp.Expr], ...]) -> Model:
+    values = dict(point)
+    own = {name: values[symbol] for name, symbol in model.parameters.items()}
+    try:
+        return model.at(own, dim=model.dim or int(values[N]))
+    except InputError as error:
+        raise NoAnswerError(str(error)) from None
+
+
+def quantity(constants: Mapping[str, Quantity], constant: Constant) -> Quantity:
+    if constant.key not in constants:
+        raise InputError(f"This estimator has no {constant.key}.")
+    return constants[constant.key]
+
+
+def on_support(formula: sp.Expr, model: Model) -> sp.Expr:
+    return formula if model.upper == sp.oo else sp.Piecewise((formula, t < model.upper), (0, True))
+
+
+class Oracle:
+    def __init__(self, statement: Statement, point: Point, digits: int) -> None:
+        self.statement, self.digits = statement, digits
+        self.point = {**statement.values, **point}
+
+    @cached_property
+    def model(self) -> Model:
+        general = self.statement.model
+        if general is None:
+            raise InputError("This claim needs the key 'generator', in it or at the top of the file.")
+        return _model_at(general, tuple((s, self.point[s]) for s in general.domain.symbols))
+
+    def value(self, expr: sp.Expr) -> Any:
+        """An mpmath number: infinite or NaN where the definition is."""
+        try:
+            return evaluate(self.unfolded(expr), {Q: self.point.get(Q, 1)}, digits=self.digits)
+        except UndefinedError as undefined:
+            factor, rest = expr.as_coeff_Mul()
+            return (
+                undefined.value * mp.sign(factor)
+                if isinstance(rest, Constant | mean | sp.Integral)
+                else mp.nan
+            )
+
+    def unfolded(self, expr: sp.Basic) -> sp.Expr:
+        """With numbers for the point's symbols, Q aside, and for constants, expectations and integrals."""
+        meanings = {s: value for s, value in self.point.items() if s != Q}
+        search = sp.preorder_traversal(expr)
+        for part in search:
+            if isinstance(part, Constant | ModelFunction | mean | sp.Integral):
+                search.skip()
+                meanings[part] = self._meaning(part)
+        return substitute(expr, meanings)
+
+    def _meaning(self, part: sp.Expr) -> sp.Expr:
+        if isinstance(part, ModelFunction):
+            name, order, argument = part.args
+            return substitute(self._function(name.name).diff(t, order), {t: self.unfolded(argument)})
+        if isinstance(part, mean):
+            return self._exact(self.mean(self.unfolded(part.args[0])))
+        if isinstance(part, sp.Integral):
+            return self._exact(self._integral(part))
+        if part.group == "estimator":
+            return self._exact(quantity(self._estimator_constants, part).value)
+        return self._exact(generator_constants(self.model, digits=self.digits, numeric=True)[part.key].value)
+
+    @cached_property
+    def _estimator_constants(self) -> EstimatorConstants:
+        estimator = self.statement.estimator
+        if estimator is None:
+            raise InputError("This claim needs the key 'estimator', in it or at the top of the file.")
+        own = {s.name: value for s, value in self.point.items() if s.name in estimator.constant_names()}
+        return estimator_constants(self.model, estimator.at(own), digits=self.digits, numeric=True)
+
+    def _exact(self, value: Any) -> sp.Rational:
+        if not mp.isfinite(value):
+            raise UndefinedError(value)
+        return rational(value, self.digits)
+
+    def _function(self, name: str) -> sp.Expr:
+        if name in ("g", "p_Q"):
+            return on_support(
+                self.model.g if name == "g" else self._weight / self._exact(self._mass), self.model
+            )
+        if name == "psi":
+            return self.model.psi
+        weights = self._estimator_constants.weights
+        return substitute(weights.location if name == "u1" else weights.scatter, weights.values)
+
+    @cached_property
+    def _weight(self) -> sp.Expr:
+        return t ** (self.model.h - 1) * self.model.g
+
+    @cached_property
+    def _mass(self) -> Any:
+        return integrate(self._weight, self.model.upper, digits=self.digits)
+
+    def mean(self, function: sp.Expr) -> Any:
+        """E{function}, for a formula in Q alone."""
+        if not function.has(Q):
+            return evaluate(function, digits=self.digits)
+        if function.free_symbols != {Q}:
+            raise NoAnswerError("An expectation cannot depend on the variable of an integral around it.")
+        total = integrate(substitute(function, {Q: t}) * self._weight, self.model.upper, digits=self.digits)
+        with mp.workdps(self.digits + 5):
+            return total / self._mass
+
+    def _integral(self, integral: sp.Integral) -> Any:
+        (variable, *ends), x = integral.limits[0], sp.Dummy(real=True)
+        integrand = self.unfolded(integral.function.xreplace({variable: x}))
+        low, high = map(self.unfolded, ends)
+        if len(integral.limits) > 1 or sp.Tuple(integrand, low, high).free_symbols - {x}:
+            raise NoAnswerError("Only one-dimensional integrals are computed.")
+        sign, (low, high) = (
+            (1, (low, high)) if evaluate(sp.Le(low, high, evaluate=False)) else (-1, (high, low))
+        )
+        if low.is_finite:
+            rays = [(low + t, high - low)]
+        else:
+            rays = [(high - t, sp.oo)] if high.is_finite else [(t, sp.oo), (-t, sp.oo)]
+        parts = [integrate(substitute(integrand, {x: ray}), reach, digits=self.digits) for ray, reach in rays]
+        with mp.workdps(self.digits + 5):
+            return sign * mp.fsum(parts)

@@ -1,0 +1,133 @@
+"""One trial of a claim: both sides at one point, and whether they agree to 30 digits."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+import mpmath as mp
+import numpy as np
+import sympy as sp
+
+from ellipsym.derive.claims.matrix_values import matrix_value
+from ellipsym.derive.claims.oracle import Oracle, Point, UndefinedError
+from ellipsym.derive.claims.specimen import Specimen, specimen
+from ellipsym.derive.claims.statement import Statement
+from ellipsym.derive.errors import InputError, NoAnswerError
+from ellipsym.derive.symbols import N
+
+#: The digits of agreement that confirm a claim, and those that back a symbolic proof.
+DIGITS, PROOF_DIGITS = 30, 12
+#: A trial climbs through these until it is sure. Most wrong formulas show at the first two.
+PRECISIONS = QUICK_DIGITS, SECOND_LOOK, FULL_DIGITS, _ = 15, 20, 33, 42
+
+
+class Outcome(Enum):
+    AGREE = auto()
+    DIFFER = auto()
+    #: The true value is infinite or undefined, and the claimed one is not the same.
+    DIVERGES = auto()
+    #: The claimed formula has no value, as at 0/0.
+    NO_FORMULA = auto()
+    FAILED = auto()
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`true` and `claimed` are two-dimensional arrays of mpmath numbers, 1 × 1 for a scalar."""
+
+    point: Point
+    outcome: Outcome
+    true: Any = field(default=None, repr=False)
+    claimed: Any = field(default=None, repr=False)
+    digits: int = QUICK_DIGITS
+    failure: str = ""
+
+
+class Sides:
+    """Values of a statement's formulas by quadrature."""
+
+    def __init__(self, statement: Statement) -> None:
+        self.statement = statement
+
+    def specimen(self, oracle: Oracle) -> Specimen:
+        statement, dim = self.statement, int(oracle.point[N])
+        upper = oracle.model.upper if statement.model else sp.oo
+        return specimen(dim, statement.is_complex, statement.kinds or {}, upper, seed=f"N = {dim}")
+
+    def value(self, expr: sp.Expr, point: Point, digits: int) -> np.ndarray:
+        oracle = Oracle(self.statement, point, digits)
+        if self.statement.kinds is None:
+            return np.array([[oracle.value(expr)]])
+        try:
+            exact = matrix_value(expr, self.specimen(oracle), oracle)
+        except UndefinedError:
+            return np.array([[mp.nan]])
+        with mp.workdps(digits + 5):
+            return np.frompyfunc(lambda entry: entry._to_mpmath(mp.mp.prec, allow_ints=False), 1, 1)(exact)
+
+    def true_value(self, point: Point, digits: int) -> np.ndarray:
+        return self.value(self.statement.left, point, digits)
+
+    def trial(self, point: Point, goal: int = DIGITS) -> Trial:
+        try:
+            return self._trial(point, goal)
+        except NoAnswerError as error:
+            return Trial(point, Outcome.FAILED, failure=str(error))
+
+    def _both(self, point: Point, digits: int) -> tuple[np.ndarray, np.ndarray]:
+        true, claimed = self.true_value(point, digits), self.value(self.statement.right, point, digits)
+        if true.shape != claimed.shape and all(
+            side.size > 1 or _is_size_one(side) for side in (true, claimed)
+        ):
+            sizes = (" × ".join(map(str, side.shape)) for side in (true, claimed))
+            raise InputError("The two sides differ in size: {} and {}.".format(*sizes))
+        return np.broadcast_arrays(true, claimed)
+
+    def _trial(self, point: Point, goal: int) -> Trial:
+        """A difference must stand at two precisions: where terms cancel, rounding is all that is left."""
+        previous = None
+        for digits in PRECISIONS:
+            if digits == SECOND_LOOK and previous and agree(*previous, PROOF_DIGITS):
+                continue
+            true, claimed = both = self._both(point, digits)
+            if not (is_finite(true) and is_finite(claimed)):
+                return Trial(point, self._without_numbers(true, claimed), true, claimed)
+            if digits > goal and agree(true, claimed, goal):
+                return Trial(point, Outcome.AGREE, true, claimed, digits)
+            if previous:
+                noise, gap = max(map(distance, previous, both)), distance(true, claimed)
+                if gap > 1000 * noise and not agree(true, claimed, digits - 3):
+                    return Trial(point, Outcome.DIFFER, true, claimed, digits)
+                if gap <= noise / 1000 and gap < 10.0 ** -(goal + 3) and digits > goal + 5:
+                    return Trial(point, Outcome.AGREE, true, claimed, digits)
+            previous = both
+        return Trial(point, Outcome.FAILED, failure="Too many digits cancel.")
+
+    def _without_numbers(self, true: np.ndarray, claimed: np.ndarray) -> Outcome:
+        if agree(true, claimed):
+            return Outcome.AGREE
+        if not is_finite(true):
+            return Outcome.DIVERGES
+        return Outcome.DIFFER if self.statement.right.is_infinite else Outcome.NO_FORMULA
+
+
+def _is_size_one(number: np.ndarray) -> bool:
+    """A 0, or the mark of divergence, stands for a matrix of any size."""
+    return is_finite(number) and bool(number[0, 0])
+
+
+def is_finite(values: np.ndarray) -> bool:
+    return all(map(mp.isfinite, values.flat))
+
+
+def distance(first: np.ndarray, second: np.ndarray) -> Any:
+    return max(abs(mp.fsub(a, b)) for a, b in np.broadcast(first, second))
+
+
+def agree(first: np.ndarray, second: np.ndarray, digits: int = DIGITS) -> bool:
+    """To `digits` digits of the largest entry. Infinities agree if they are equal."""
+    if first.shape != second.shape and 1 not in (first.size, second.size):
+        return False
+    if not (is_finite(first) and is_finite(second)):
+        return bool(np.all(first == second))
+    return bool(distance(first, second) * 10**digits <= max(map(abs, (*first.flat, *second.flat))))

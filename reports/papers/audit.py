@@ -1,0 +1,24 @@
+"""The audit of both papers, from the claims files that ship beside this one."""
+
+from pathlib import Path
+
+from ellipsym.derive.claims import verify
+from ellipsym.reports.document import Paragraph, Section
+from ellipsym.reports.sections.referee import METHOD, findings_section, verdicts_section
+
+CLAIMS_FILES = {
+    "real": Path(__file__).with_name("real_bounds.toml"),
+    "complex": Path(__file__).with_name("complex_m_estimators.toml"),
+}
+
+
+def audit_sections() -> list[Section]:
+    sections = []
+    for field, path in CLAIMS_FILES.items():
+        result = verify(path)
+        opening = Paragraph(
+            f"The formulas of “{result.title}”: {result.summary}. {METHOD * (not sections)}".strip()
+        )
+        blocks = [opening, findings_section(result, "Findings"), verdicts_section(result, "Every equation")]
+        sections.append(Section(f"Audit of the {field} paper", blocks, f"audit-{field}"))
+    return sections

@@ -1,0 +1,102 @@
+"""ellipsym verify"""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from ellipsym.commands import options
+from ellipsym.commands.output import console, print_json, print_table
+
+if TYPE_CHECKING:
+    from ellipsym.derive.claims.verdict import Verification
+
+
+def _text(name: str, metavar: str, help: str) -> object:
+    return Option(name, metavar=metavar, help=help, show_default=False)
+
+
+def verify(
+    file: Annotated[Path | None, Argument(help="A TOML file of claims.", show_default=False)] = None,
+    generator: Annotated[
+        str | None, _text("--generator", "GENERATOR", "A catalogue name or formula.")
+    ] = None,
+    quantity: Annotated[str | None, _text("--quantity", "PATH", "Such as generator/a1.")] = None,
+    expectation: Annotated[str | None, _text("--expectation", "FORMULA", "In Q and psi.")] = None,
+    expression: Annotated[str | None, _text("--expression", "FORMULA", "An identity's left side.")] = None,
+    matrix: Annotated[str | None, _text("--matrix", "FORMULA", "A matrix identity's left side.")] = None,
+    equals: Annotated[str | None, _text("--equals", "FORMULA", "What it is claimed to be.")] = None,
+    limit: Annotated[str | None, _text("--limit", "LIMIT", "Such as 'lambda -> oo'.")] = None,
+    estimator: Annotated[str | None, _text("--estimator", "E", "Such as tyler or huber(0.9).")] = None,
+    location_weight: Annotated[str | None, _text("--location-weight", "FORMULA", "In t and N.")] = None,
+    dim: options.Dim = None,
+    complex: options.Complex = False,
+    support: options.Support = None,
+    settings: options.Set = None,
+    assume: options.Assume = None,
+    power: options.Power = None,
+    out: options.Out = None,
+    json: options.Json = False,
+) -> None:
+    """Judge a paper's formulas: proved, confirmed, refuted or undecided.
+
+    Give a claims file, or one claim by options. The exit status is 0 if all hold, 2 if one cannot be read,
+    else 1 if one is refuted, else 3 if one is undecided.
+
+    \b
+    ellipsym verify claims.toml --out referee
+    ellipsym verify --generator student --expectation Q --equals 'N*lambda/(eta*(lambda-2))'
+    ellipsym verify --matrix 'E{u*u^T}' --equals 'I/N'
+    """
+    from ellipsym.derive.claims import verify as verify_claims
+
+    keys = {
+        "generator": generator,
+        "quantity": quantity,
+        "expectation": expectation,
+        "expression": expression,
+        "matrix": matrix,
+        "equals": equals,
+        "limit": limit,
+        "estimator": estimator,
+        "location_weight": location_weight,
+        "dim": dim,
+        "complex": complex or None,
+        "support": support,
+        "values": options.single_values(settings) or None,
+        "assume": assume or None,
+        "power": power,
+    }
+    result = verify_claims(file, **{key: value for key, value in keys.items() if value is not None})
+    document = result.to_json()
+    if not json:
+        _print(result)
+    if out:
+        from ellipsym.reports.sections.referee import referee_report
+        from ellipsym.reports.write import write
+
+        written = write(referee_report(result), out)
+        document["report"] = written.to_json()
+        if not json:
+            print(written)
+    if json:
+        print_json(document)
+    for claim in result.claims:
+        if claim.error:
+            print(f"ellipsym: {claim.reason}", file=sys.stderr)
+    raise Exit(result.exit_status)
+
+
+def _print(result: "Verification") -> None:
+    rows = []
+    for claim in result.claims:
+        lines = (_printable(f"{name}: {value}") for name, value in claim.findings())
+        rows.append((_printable(claim.label), claim.word, "\n".join(lines)))
+    print_table(("claim", "verdict", ""), rows, _printable(result.title))
+    console().print(result.summary)
+
+
+def _printable(text: str) -> str:
+    """A stranger's label must not steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
