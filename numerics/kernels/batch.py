@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from llvmlite import binding
 
-from ellipsym.derive.joint_ml import MOMENTS
 from ellipsym.derive.symbols import t
 from ellipsym.derive.weights import Weights
 from ellipsym.numerics.gateway import lambdify
 from ellipsym.numerics.kernels.compiling import kernel
 from ellipsym.numerics.kernels.formula import Translator
-from ellipsym.numerics.kernels.iteration import Design
+from ellipsym.numerics.kernels.iteration import Design, Scale
 
 #: Kernels are unrolled, so beyond this N they compile slowly and gain little on BLAS.
 MAX_DIM = {False: 16, True: 10}
@@ -36,8 +35,8 @@ def serves(weights: Weights, dim: int, is_complex: bool) -> bool:
 
     It does if t·u₂(t) never falls. Otherwise there may be several solutions, and the path decides among them.
     """
-    if dim > MAX_DIM[is_complex] or weights.scatter.has(*MOMENTS):
-        return dim <= MAX_DIM[is_complex]
+    if dim > MAX_DIM[is_complex]:
+        return False
     grid = np.geomspace(1e-12, 1e12, 1001)
     phi = grid * lambdify([t, *weights.values], weights.scatter)(grid, *map(float, weights.values.values()))
     return bool(np.isrealobj(phi) and np.all(phi > 0) and np.all(phi[1:] >= phi[:-1] * (1 - 1e-9)))
@@ -54,7 +53,7 @@ class Solver:
     def __init__(self, weights: Weights, dim: int, is_complex: bool, centre: str) -> None:
         translator = Translator(weights.values)
         form = cache(translator.form)
-        scale = "free" if weights.scale_free else "trace" if weights.rescales else "equation"
+        scale: Scale = "free" if weights.scale_free else "trace" if weights.rescales else "equation"
         location_form = form(weights.location) if centre == "joint" else None
         self.design = Design(dim, is_complex, centre, scale, form(weights.scatter), location_form, _lanes())
         self.numbers = np.array(translator.numbers, float)

@@ -85,12 +85,12 @@ def _compiled(design: Design) -> Callable[..., None]:
         )
 
     def fit_batch(*arguments: Any) -> None:
-        emitted(arguments)
+        emitted(arguments)  # type: ignore[call-arg]
 
     sources = [path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
     # The name is also the symbol in the machine code, so it must differ between kernels.
     name = fit_batch.__qualname__ = "fit_" + _digest(repr((design, sources, numba.__version__, sys.version)))
-    dispatcher = numba.njit(nogil=True)(fit_batch)
+    dispatcher: Any = numba.njit(nogil=True)(fit_batch)
     dispatcher._cache = CheckedCache(name)
     dispatcher.compile((numba.types.StarArgTuple(SIGNATURE.args),))
     dispatcher.disable_compile()

@@ -53,7 +53,7 @@ class Translator:
     values: Mapping[sp.Symbol, Any]
     numbers: list[float] = field(default_factory=list)
 
-    def form(self, expr: sp.Basic) -> Form:
+    def form(self, expr: Any) -> Form:
         if expr in VARIABLES:
             return "variable", VARIABLES.index(expr)
         if not expr.has(*VARIABLES):
@@ -62,7 +62,7 @@ class Translator:
             expr.has(*BRANCHES, *MOMENTS) or expr.is_Boolean or expr.is_Relational or _is_algebraic(expr)
         ):
             return "table", self._keep(self._table(expr))
-        if isinstance(expr, sp.Piecewise):
+        if expr.is_Piecewise:
             (piece, where), *others = expr.args
             rest = self.form(sp.Piecewise(*others) if others else sp.nan)
             return "choose", self.form(where), self.form(piece), rest
@@ -88,7 +88,7 @@ class Translator:
         return self._table(sp.Piecewise((1, condition), (-1, True)))
 
     def _table(self, expr: sp.Expr) -> np.ndarray:
-        """A polynomial for each cell. One that misses the formula is NaN, and so fails the fits that use it."""
+        """A polynomial for each cell. One that misses the formula is NaN, which fails the fits using it."""
         cells = FIRST_CELL + np.arange((2 * OCTAVES << CELL_BITS) + 1)
         edges = (cells << LOW_BITS).view(float)
         nodes, checks = chebyshev.chebpts1(TERMS), np.array([-1, -0.4, 0, 0.4, 1])
@@ -102,7 +102,7 @@ class Translator:
         return table.T
 
 
-def _is_small_power(expr: sp.Basic) -> bool:
+def _is_small_power(expr: Any) -> bool:
     return bool(expr.is_Pow and (2 * expr.exp).is_Integer and abs(expr.exp) <= MAX_POWER)
 
 
@@ -110,12 +110,6 @@ def _is_algebraic(expr: sp.Basic) -> bool:
     if expr == t or not expr.has(t):
         return True
     return (expr.is_Add or expr.is_Mul or _is_small_power(expr)) and all(map(_is_algebraic, expr.args))
-
-
-def uses_moments(form: Form) -> bool:
-    return (
-        form[1] > 0 if form[0] == "variable" else any(isinstance(f, tuple) and uses_moments(f) for f in form)
-    )
 
 
 def evaluate(form: Form, numbers: Memory, variables: list[Lanes]) -> Lanes:

@@ -41,6 +41,8 @@ SECANT_STEP = 2.0**-20
 #: Running sums that fit in the registers together.
 SUMS_AT_ONCE = 9
 
+Scale = Literal["equation", "trace", "free"]
+
 
 @dataclass(frozen=True)
 class Design:
@@ -50,7 +52,7 @@ class Design:
     is_complex: bool
     centre: str
     #: What sets the scale: equation (3), the trace, or nothing (a Tyler-like weight).
-    scale: Literal["equation", "trace", "free"]
+    scale: Scale
     scatter_weight: Form
     location_weight: Form | None
     width: int
@@ -125,7 +127,7 @@ class Block:
         with program.repeat() as again_for:
             active = residual.get() > tolerance
             location, root = estimate.get()
-            moments, rescaling = self._whiten(*step.get(), root)
+            moments, rescaling = self._whiten(root, *step.get())
             excess, drift, reach = self._plain_step(moments, rescaling)
             gain, squared = stretcher.gain(excess, [entry * reach for entry in drift], passes.get())
             if design.scale == "equation":
@@ -185,7 +187,7 @@ class Block:
         return self._vector([entry / self.count for entry in self.program.sums(self.samples, copy, floats)])
 
     def _whiten(
-        self, shift: Vector, lower: Triangle, inverses: Vector, root: Triangle
+        self, root: Triangle, shift: Vector, lower: Triangle, inverses: Vector
     ) -> tuple[Vector, Lanes]:
         """Apply the last step to the samples. Return the distances' moments, and the c that scales them."""
         design = self.design

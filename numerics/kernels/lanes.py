@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
-from typing import Any
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba.core import cgutils
 
 FLOAT, INDEX, LANE = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
-Index = ir.Value | int
+Index: TypeAlias = ir.Value | int
 
 
 def _arithmetic(instruction: str, reflected: bool = False) -> Callable[["Lanes", Any], "Lanes"]:

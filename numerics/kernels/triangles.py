@@ -1,4 +1,4 @@
-"""Small matrices in lanes, unrolled. Each is stored as the rows of its lower triangle, with a real diagonal."""
+"""Small matrices in lanes, unrolled. Each is the rows of its lower triangle, with a real diagonal."""
 
 from collections.abc import Callable
 

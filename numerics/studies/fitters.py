@@ -1,0 +1,105 @@
+"""The estimators of a study, each as a function of a batch of draws."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ellipsym.derive import joint_ml
+from ellipsym.derive.errors import InputError
+from ellipsym.derive.model import Model
+from ellipsym.derive.weights import Estimator, Weights, estimator
+from ellipsym.numerics import iteration, kernels
+from ellipsym.numerics.kernels.batch import MAX_DIM
+from ellipsym.numerics.ranks import RankStep
+from ellipsym.numerics.weights import NumericWeights
+
+PILOT = "tyler"
+
+
+class Fits(NamedTuple):
+    location: np.ndarray
+    scatter: np.ndarray
+    converged: np.ndarray
+
+
+@dataclass
+class Draws:
+    """Data sets about the origin, as spherical rows y and the triangular `frame` L that makes them x = Ly."""
+
+    spherical: np.ndarray
+    frame: np.ndarray
+
+    @cached_property
+    def data(self) -> np.ndarray:
+        return (self.spherical.reshape(-1, len(self.frame)) @ self.frame.T).reshape(self.spherical.shape)
+
+
+@dataclass(frozen=True)
+class MFitter:
+    """An M-estimator: by its kernel where it has one, and by the plain iteration for all that is left."""
+
+    weights: Weights
+    centre: str
+    solver: kernels.Solver | None
+    #: None for joint-ml, which has only a kernel.
+    plain: Any
+
+    def __call__(self, draws: Draws) -> Fits:
+        if self.solver is None:
+            return self._by_plain(draws.data)
+        found = self.solver(draws.spherical, draws.frame)
+        fits = Fits(found.location, found.scatter, found.converged)
+        if self.plain and (left := np.flatnonzero(~found.converged)).size:
+            for column, rows in zip(fits, self._by_plain(draws.data[left]), strict=True):
+                column[left] = rows
+        return fits
+
+    def _by_plain(self, data: np.ndarray) -> Fits:
+        found = iteration.solve(data, self.plain, self.centre)
+        with np.errstate(all="ignore"):
+            return Fits(found.location, found.scatter, found.converged)
+
+
+@dataclass(frozen=True)
+class RankFitter:
+    """One step from Tyler's estimate, which all rank estimators of a study share."""
+
+    step: RankStep
+
+    def __call__(self, draws: Draws, pilot: Fits) -> Fits:
+        tyler = np.where(pilot.converged[:, None, None], pilot.scatter, np.nan)
+        scatter = self.step(draws.data - pilot.location[:, None], tyler).scatter
+        return Fits(pilot.location, scatter, np.isfinite(scatter).all(axis=(1, 2)))
+
+
+Fitter = MFitter | RankFitter
+
+
+def is_joint_ml(name: str) -> bool:
+    return name.strip().lower() == joint_ml.NAME
+
+
+def fitter(name: str, model: Model, samples: int, centre: str) -> Fitter:
+    dim, is_complex = int(model.N), model.is_complex
+    if is_joint_ml(name):
+        if dim > MAX_DIM[is_complex]:
+            raise InputError(f"{joint_ml.NAME} runs only up to N = {MAX_DIM[is_complex]}.")
+        weights = joint_ml.joint_ml_weights(dim, is_complex)
+        return MFitter(weights, centre, kernels.Solver(weights, dim, is_complex, centre), None)
+    chosen = estimator(name)
+    if chosen.kind == "rank":
+        return RankFitter(RankStep(chosen, dim, samples, is_complex, model))
+    return m_fitter(chosen, model, centre)
+
+
+def m_fitter(chosen: Estimator, model: Model, centre: str) -> MFitter:
+    dim, is_complex = int(model.N), model.is_complex
+    weights = chosen.weights(dim, is_complex, model)
+    plain = NumericWeights(weights, dim, float(model.upper) if chosen.kind == "mle" else np.inf)
+    # Finding the typical distance refuses a weight with no solution.
+    is_served = plain.typical_distance < plain.upper == np.inf and kernels.serves(weights, dim, is_complex)
+    return MFitter(
+        weights, centre, kernels.Solver(weights, dim, is_complex, centre) if is_served else None, plain
+    )

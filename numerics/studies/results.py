@@ -1,0 +1,203 @@
+"""The results of a study, and their forms as JSON and as a table."""
+
+import csv
+import io
+import platform
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from importlib.metadata import version
+from math import inf, isfinite, isnan
+from typing import Any, Literal
+
+from ellipsym.numerics.bound_arrays import Indices
+from ellipsym.numerics.studies.study import Point, Study
+from ellipsym.numerics.studies.tally import Tally
+from ellipsym.numerics.studies.theory import Expected, Size
+
+FORMAT = 1
+PARTS = ("shape", "location", "scatter")
+#: The bounds on each part, and what they are called in tables.
+BOUNDS = {"shape": {"cscrb": "CSCRB", "ccrb": "CCRB"}, "location": {"location": "bound"}, "scatter": {}}
+LIBRARIES = ("ellipsym", "numpy", "scipy", "sympy", "numba")
+#: The values of `Errors.method`, and what those other than the first mean.
+Method = Literal["simulated", "exact", "infinite", "unsteady", "failed"]
+METHOD_NOTES = {
+    "exact": "The squared error has infinite variance, so simulation would mislead. This is the exact value.",
+    "infinite": "The mean squared error is infinite.",
+    "unsteady": "The squared error has infinite variance, by theory or by its largest values. This simulated "
+    "value has no standard error, and is probably too low.",
+    "failed": "Too few fits converged to measure the error.",
+}
+
+
+@dataclass(frozen=True)
+class Errors:
+    """The error e in a shape, location or scatter, over the fits that converged.
+
+    `index` is ‖E{eeᴴ}‖, equations (65)-(66); `trace` is E{‖e‖²}; `bias` is ‖E{e}‖. Each has its Monte Carlo
+    standard error if `method` is 'simulated'.
+    """
+
+    method: Method
+    index: float | None = None
+    se: float | None = None
+    trace: float | None = None
+    trace_se: float | None = None
+    bias: float | None = None
+    bias_se: float | None = None
+    asymptotic: Size | None = None
+    exact: Size | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return _strict(asdict(self))
+
+
+def measured(tally: Tally, unit: float, expected: Expected) -> Errors:
+    """The simulated errors where they can be trusted, and otherwise what theory gives."""
+    known = Errors("failed", asymptotic=expected.asymptotic, exact=expected.exact)
+    if expected.tail.has_mean is False:
+        return replace(known, method="infinite", index=inf, trace=inf)
+    is_steady = (
+        tally.tail_exponent() > 2 if expected.tail.has_variance is None else expected.tail.has_variance
+    )
+    if expected.exact and not is_steady:
+        return replace(known, method="exact", **asdict(expected.exact), bias=expected.exact_bias)
+    if not tally.is_estimable:
+        return known
+    index, se, trace, trace_se = (value * unit * unit for value in (*tally.index(), *tally.trace()))
+    bias, bias_se = (value * unit for value in tally.bias())
+    found = replace(known, method="unsteady", index=index, trace=trace, bias=bias)
+    if is_steady and isfinite(se + trace_se):
+        return replace(found, method="simulated", se=se, trace_se=trace_se, bias_se=bias_se)
+    return found
+
+
+@dataclass(frozen=True)
+class Performance:
+    """One estimator at one point. A known centre has no `location`, and a scale-free weight no `scatter`."""
+
+    failed: int
+    shape: Errors
+    location: Errors | None = None
+    scatter: Errors | None = None
+
+    @property
+    def parts(self) -> dict[str, Errors]:
+        return {part: errors for part in PARTS if (errors := getattr(self, part))}
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "failed": self.failed,
+            **dict.fromkeys(PARTS),
+            **{k: v.to_json() for k, v in self.parts.items()},
+        }
+
+
+@dataclass(frozen=True)
+class SimulatedPoint(Point):
+    """`bounds` holds the bounds' indices and `traces` their traces. A model that is not regular has none."""
+
+    bounds: Indices | None
+    traces: Indices | None
+    estimators: Mapping[str, Performance]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "values": dict(self.values),
+            "samples": self.samples,
+            "bounds": self.bounds and self.bounds.to_json(),
+            "traces": self.traces and self.traces.to_json(),
+            "estimators": {name: performance.to_json() for name, performance in self.estimators.items()},
+        }
+
+
+def versions() -> dict[str, str]:
+    return {**{name: version(name) for name in LIBRARIES}, "python": platform.python_version()}
+
+
+@dataclass(frozen=True)
+class Simulation:
+    study: Study
+    points: tuple[SimulatedPoint, ...]
+    notes: tuple[str, ...]
+    versions: Mapping[str, str]
+
+    def methods(self) -> list[str]:
+        """Those of METHOD_NOTES that some value has."""
+        performances = [performance for point in self.points for performance in point.estimators.values()]
+        used = {errors.method for performance in performances for errors in performance.parts.values()}
+        return [method for method in METHOD_NOTES if method in used]
+
+    def to_json(self) -> dict[str, Any]:
+        study = self.study
+        return {
+            "format": FORMAT,
+            "title": study.title,
+            **study.identity(),
+            "model": study.model.to_json(),
+            "unknown": list(study.unknown),
+            "versions": dict(self.versions),
+            "notes": list(self.notes),
+            "points": [point.to_json() for point in self.points],
+        }
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One flat record for each point, estimator and part, as `pandas.DataFrame` takes them."""
+        return [
+            {
+                **{f"value_{name}": value for name, value in point.values.items()},
+                "samples": point.samples,
+                "estimator": name,
+                "part": part,
+                **_flat(errors),
+                **{
+                    f"bound_{bound}": getattr(point.bounds, bound, None) if of == part else None
+                    for of, bounds in BOUNDS.items()
+                    for bound in bounds
+                },
+                "failed": performance.failed,
+                "runs": self.study.runs,
+                "seed": self.study.seed,
+                "versions": " ".join(f"{library}={number}" for library, number in self.versions.items()),
+            }
+            for point in self.points
+            for name, performance in point.estimators.items()
+            for part, errors in performance.parts.items()
+        ]
+
+    def to_csv(self) -> str:
+        rows, text = self.rows(), io.StringIO()
+        writer = csv.DictWriter(text, rows[0], lineterminator="\n")
+        writer.writeheader()
+        # A spreadsheet would run a weight such as -1+8/t as its own formula.
+        writer.writerows({**row, "estimator": _inert(row["estimator"])} for row in rows)
+        return text.getvalue()
+
+    def _repr_html_(self) -> str:
+        import pandas as pd
+
+        return (
+            pd.DataFrame(self.rows())
+            .drop(columns=["runs", "seed", "versions"])
+            .to_html(index=False, na_rep="")
+        )
+
+
+def _flat(errors: Errors) -> dict[str, Any]:
+    record = asdict(errors)
+    for kind in ("asymptotic", "exact"):
+        sizes = record.pop(kind) or {}
+        record.update({f"{kind}_{measure}": sizes.get(measure) for measure in ("index", "trace")})
+    return record
+
+
+def _inert(text: str) -> str:
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _strict(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _strict(entry) for key, entry in value.items()}
+    if isinstance(value, float) and not isfinite(value):
+        return None if isnan(value) else "inf"
+    return value

@@ -1,0 +1,148 @@
+"""Runs a study."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ellipsym.derive.constants import irregularity
+from ellipsym.derive.model import Model
+from ellipsym.numerics.bounds import BoundPoint, bound
+from ellipsym.numerics.efficiency import Yardstick
+from ellipsym.numerics.scatter import ScatterSource
+from ellipsym.numerics.studies.checkpoint import Checkpoint, State
+from ellipsym.numerics.studies.fitters import fitter
+from ellipsym.numerics.studies.progress import progress_bar
+from ellipsym.numerics.studies.results import Performance, SimulatedPoint, Simulation, measured, versions
+from ellipsym.numerics.studies.study import RUNS, Point, Study, study
+from ellipsym.numerics.studies.tally import Tallies, merged
+from ellipsym.numerics.studies.theory import Expected, Theory
+from ellipsym.numerics.studies.trial import Trial
+from ellipsym.numerics.studies.workers import Workers, workers
+
+SAVE_SECONDS = 5
+
+
+def simulate(
+    model: Model,
+    samples: int | Iterable[int],
+    estimators: str | Iterable[str],
+    *,
+    sweep: Mapping[str, Iterable[Any]] | None = None,
+    scatter: ScatterSource = None,
+    constraint: str = "trace",
+    centre: str = "joint",
+    unknown: str | Iterable[str] = (),
+    runs: int = RUNS,
+    seed: int = 0,
+    title: str = "",
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    checkpoint: Path | str | None = None,
+    progress: bool | str = False,
+) -> Simulation:
+    """The errors of `estimators` on data drawn from `model`, beside the bounds and the asymptotic theory.
+
+    There is a point for each setting of `sweep` and each of `samples`. All estimators see the same draws.
+    The centre is estimated (`joint`), the sample mean (`mean`), or known (`zero`).
+
+    The result depends on `seed`, and not on `jobs` (threads; by default one for each core) or on running
+    on the Dask cluster at the address `scheduler`. A study with a `checkpoint` file resumes from it.
+    `progress` is True, or a label, to show the time left on standard error.
+
+    >>> student = es.model("student", dim=4, values={"eta": 1})
+    >>> es.simulate(student, 50, ["sample", "tyler"], sweep={"lambda": [3, 5, 10]})
+    """
+    plan = study(
+        model,
+        samples,
+        estimators,
+        sweep=sweep,
+        scatter=scatter,
+        constraint=constraint,
+        centre=centre,
+        unknown=unknown,
+        runs=runs,
+        seed=seed,
+        title=title,
+    )
+    pool = workers(jobs, scheduler)
+    store = None if checkpoint is None else Checkpoint(Path(checkpoint), plan.identity())
+    state = (store and store.load()) or State(0, ({},) * len(plan.points))
+    points = [prepared(plan, point) for point in plan.points]
+    trials = [point.trial for point in points]
+    label = progress if isinstance(progress, str) else (title or "Simulating") * progress
+    state = _completed(state, trials, pool, store, label)
+    results = (point.result(tallies) for point, tallies in zip(points, state.points, strict=True))
+    notes = dict.fromkeys(point.note for point in points if point.note)
+    return Simulation(plan, tuple(results), tuple(notes), versions())
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A point with all that can be worked out before drawing, so that an impossible study stops at once."""
+
+    point: Point
+    trial: Trial
+    expected: Mapping[str, Mapping[str, Expected]]
+    bounds: BoundPoint | None
+    note: str
+
+    def result(self, tallies: Tallies) -> SimulatedPoint:
+        estimators = {}
+        for name, parts in tallies.items():
+            errors = {
+                part: measured(tally, self.trial.unit(name, part), self.expected[name][part])
+                for part, tally in parts.items()
+            }
+            estimators[name] = Performance(self.trial.runs - parts["shape"].runs, **errors)
+        bounds, traces = (self.bounds.bounds, self.bounds.traces) if self.bounds else (None, None)
+        return SimulatedPoint(
+            self.point.model, self.point.samples, self.point.values, bounds, traces, estimators
+        )
+
+
+def prepared(plan: Study, point: Point) -> Prepared:
+    fitters = {name: fitter(name, point.model, point.samples, plan.centre) for name in plan.estimators}
+    yardstick = Yardstick(point.model)
+    theories = {name: Theory(plan, point, name, fit, yardstick) for name, fit in fitters.items()}
+    scales = {name: theory.sigma for name, theory in theories.items() if theory.sigma}
+    expected = {name: theory.parts() for name, theory in theories.items()}
+    trial = Trial(plan, point, fitters, scales)
+    if reason := irregularity(point.model):
+        return Prepared(point, trial, expected, None, f"{point.model} has no Cramér-Rao bound: {reason}.")
+    bounds = bound(point.model, point.samples, plan.scatter, plan.constraint, plan.unknown).points[0]
+    return Prepared(point, trial, expected, bounds, "")
+
+
+def _completed(
+    state: State,
+    trials: list[Trial],
+    pool: AbstractContextManager[Workers],
+    store: Checkpoint | None,
+    label: str,
+) -> State:
+    """Merge the chunks that are left, in order. The state is saved now and then, and however this ends."""
+    save: Callable[[State], None] = store.save if store else lambda _: None
+    places = {trial: place for place, trial in enumerate(trials)}
+    chunks = (chunk for trial in trials for chunk in trial.chunks())
+    done = sum(chunk.runs * chunk.trial.samples for chunk in islice(chunks, state.chunks))
+    total = sum(trial.runs * trial.samples for trial in trials)
+    save(state)
+    saved = time.monotonic()
+    try:
+        with pool as running, progress_bar(label, done, total) as advance:
+            for chunk, tallies in running.in_order(chunks):
+                points = list(state.points)
+                points[places[chunk.trial]] = merged(points[places[chunk.trial]], tallies)
+                state = State(state.chunks + 1, tuple(points))
+                advance(chunk.runs * chunk.trial.samples)
+                if time.monotonic() > saved + SAVE_SECONDS:
+                    save(state)
+                    saved = time.monotonic()
+    finally:
+        save(state)
+    return state

@@ -1,0 +1,146 @@
+"""What a study asks, checked before anything is drawn."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from numbers import Integral
+from typing import Any, TypeGuard
+
+import numpy as np
+
+from ellipsym.derive.constraints import Constraint, read_constraint
+from ellipsym.derive.errors import InputError, suggestion
+from ellipsym.derive.model import Model
+from ellipsym.derive.reading import read_number
+from ellipsym.numerics.json_arrays import array_json
+from ellipsym.numerics.scatter import ScatterSource, read_scatter
+from ellipsym.numerics.shapes import normalise
+
+CENTRES = ("joint", "mean", "zero")
+RUNS, MIN_RUNS, MAX_RUNS = 10_000, 3, 10**9
+MAX_POINTS, MAX_ESTIMATORS, MAX_DIM = 500, 30, 200
+#: The most numbers in one data set, N × M.
+MAX_ENTRIES = 2_000_000
+
+
+@dataclass(frozen=True)
+class Point:
+    """One setting of the sweep. `values` holds the swept parameters."""
+
+    model: Model
+    samples: int
+    values: Mapping[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    model: Model
+    points: tuple[Point, ...]
+    estimators: tuple[str, ...]
+    scatter: np.ndarray
+    #: How the scatter was given, unless as an array or a file.
+    scatter_name: str | None
+    constraint: Constraint
+    centre: str
+    unknown: tuple[str, ...]
+    runs: int
+    seed: int
+    title: str
+
+    def identity(self) -> dict[str, Any]:
+        """All that decides the draws and the fits, as JSON data."""
+        return {
+            "model": [_generator_of(point.model) for point in self.points],
+            "complex": self.model.is_complex,
+            "samples": [point.samples for point in self.points],
+            "estimators": list(self.estimators),
+            "scatter": array_json(self.scatter),
+            "constraint": self.constraint.label,
+            "centre": self.centre,
+            "runs": self.runs,
+            "seed": self.seed,
+        }
+
+
+def _generator_of(model: Model) -> str:
+    return f"{model.g} on (0, {model.upper})"
+
+
+def study(
+    model: Model,
+    samples: int | Iterable[int],
+    estimators: str | Iterable[str],
+    *,
+    sweep: Mapping[str, Iterable[Any]] | None = None,
+    scatter: ScatterSource = None,
+    constraint: str = "trace",
+    centre: str = "joint",
+    unknown: str | Iterable[str] = (),
+    runs: int = RUNS,
+    seed: int = 0,
+    title: str = "",
+) -> Study:
+    """The study, with its points in the order of product(sweep..., samples)."""
+    matrix = read_scatter(scatter, model.dim, model.is_complex)
+    dim = len(matrix)
+    if dim > MAX_DIM:
+        raise InputError(f"A study can have N up to {MAX_DIM}, not {dim}.")
+    rule = read_constraint(constraint)
+    normalise(matrix, rule)
+    if (centre := centre.strip().lower()) not in CENTRES:
+        raise InputError(f"The centre is joint, mean or zero, not '{centre}'.{suggestion(centre, CENTRES)}")
+    names = tuple(dict.fromkeys(_listed(estimators)))
+    if not 0 < len(names) <= MAX_ESTIMATORS:
+        raise InputError(f"Name from 1 to {MAX_ESTIMATORS} estimators, such as tyler or huber(0.9).")
+    model = model.at(dim=dim)
+    return Study(
+        model,
+        _points(model, [_sample_count(count, dim) for count in _listed(samples)], sweep or {}),
+        names,
+        matrix,
+        "identity" if scatter is None else scatter if names_scatter(scatter) else None,
+        rule,
+        centre,
+        tuple(_listed(unknown)),
+        _whole_number("The number of runs", runs, MIN_RUNS, MAX_RUNS),
+        _whole_number("The seed", seed, 0, 2**128),
+        title,
+    )
+
+
+def names_scatter(source: Any) -> TypeGuard[str]:
+    return isinstance(source, str) and source.lower().partition(":")[0].strip() in ("identity", "toeplitz")
+
+
+def _listed(items: Any) -> list[Any]:
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
+def _whole_number(what: str, value: Any, least: int, most: int) -> int:
+    is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if not (is_whole and least <= value <= most):
+        raise InputError(f"{what} must be a whole number from {least} to {most:.2g}, not {value}.")
+    return int(value)
+
+
+def _sample_count(samples: Any, dim: int) -> int:
+    count = _whole_number(f"At N = {dim}, the number of samples", samples, 1, MAX_ENTRIES // dim)
+    if count <= dim:
+        raise InputError(f"Too few samples: a scatter at N = {dim} needs M > {dim}, but M is {count}.")
+    return count
+
+
+def _points(model: Model, samples: Sequence[int], sweep: Mapping[str, Iterable[Any]]) -> tuple[Point, ...]:
+    swept = {name: _listed(values) for name, values in sweep.items()}
+    count = len(samples) * prod(map(len, swept.values()))
+    if not 0 < count <= MAX_POINTS:
+        raise InputError(f"A study can have from 1 to {MAX_POINTS} points, but this sweep has {count}.")
+    points = []
+    for setting in product(*swept.values()):
+        given = dict(zip(swept, setting, strict=True))
+        at_point = model.at(given)
+        at_point.require_numeric()
+        values = {name: float(read_number(value)) for name, value in given.items()}
+        points += [Point(at_point, size, values) for size in samples]
+    return tuple(points)

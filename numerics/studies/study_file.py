@@ -1,0 +1,79 @@
+"""A study as a TOML file."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator
+
+from ellipsym.derive.errors import InputError
+from ellipsym.derive.model import model
+from ellipsym.derive.toml_file import read_toml
+from ellipsym.numerics.studies.study import names_scatter
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _number_or_text(value: Any) -> Any:
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        raise ValueError("Give a number, or a formula between quotes")
+    return value
+
+
+def _whole(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("Give a whole number")
+    return value
+
+
+Value = Annotated[Any, BeforeValidator(_number_or_text)]
+Whole = Annotated[int, BeforeValidator(_whole)]
+Texts = Annotated[list[str], BeforeValidator(_as_list)]
+
+
+class StudyFile(BaseModel):
+    title: str = ""
+    generator: str
+    dim: Whole | None = None
+    complex: bool = False
+    support: Value = None
+    values: dict[str, Annotated[list[Value], BeforeValidator(_as_list)]] = {}
+    assume: Texts = []
+    power: Value = None
+    samples: Annotated[list[Whole], BeforeValidator(_as_list)]
+    scatter: str | list[list[Value]] | None = None
+    constraint: str = "trace"
+    unknown: Texts = []
+    estimators: Texts
+    centre: str = "joint"
+    runs: Whole | None = None
+    seed: Whole | None = None
+
+
+MODEL_KEYS = {"generator", "dim", "complex", "support", "assume", "power"}
+
+
+def study_arguments(values: dict[str, list[Any]], **settings: Any) -> dict[str, Any]:
+    """`simulate`'s arguments from flat settings, in which a parameter with several values is swept."""
+    given = {key: setting for key, setting in settings.items() if setting is not None}
+    fixed = {name: listed[0] for name, listed in values.items() if len(listed) == 1}
+    return {
+        "model": model(values=fixed, **{key: given[key] for key in given.keys() & MODEL_KEYS}),
+        "sweep": {name: listed for name, listed in values.items() if name not in fixed},
+        **{key: setting for key, setting in given.items() if key not in MODEL_KEYS},
+    }
+
+
+def read_study(path: Path | str) -> dict[str, Any]:
+    """The file as keyword arguments: `es.simulate(**es.read_study("study.toml"))`.
+
+    A scatter file is looked for beside the study file.
+    """
+    file = read_toml(path, StudyFile)
+    if isinstance(file.scatter, str) and not names_scatter(file.scatter):
+        file.scatter = str(Path(path).parent / file.scatter)
+    try:
+        return study_arguments(**dict(file))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None

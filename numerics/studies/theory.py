@@ -1,0 +1,168 @@
+"""What theory says of an estimator's errors: their asymptotic size, and whether simulation can measure it."""
+
+from dataclasses import astuple, dataclass, replace
+from math import inf, isfinite
+
+import numpy as np
+import sympy as sp
+from scipy.linalg import norm
+
+from ellipsym.derive.constants import generator_constants, irregularity
+from ellipsym.derive.errors import InputError
+from ellipsym.derive.quadrature import divergence
+from ellipsym.derive.sample_moments import sample_scatter_error
+from ellipsym.derive.scale import NO_SOLUTION
+from ellipsym.derive.shape_covariance import field_factor
+from ellipsym.derive.symbols import t
+from ellipsym.derive.weights import estimator
+from ellipsym.numerics.efficiency import Yardstick
+from ellipsym.numerics.rank_variance import rank_sigma1
+from ellipsym.numerics.shapes import ShapeCovariance
+from ellipsym.numerics.studies.fitters import PILOT, Fitter, RankFitter, is_joint_ml, m_fitter
+from ellipsym.numerics.studies.study import Point, Study
+
+
+@dataclass(frozen=True)
+class Size:
+    """The Frobenius norm and the trace of an error's second-moment matrix."""
+
+    index: float
+    trace: float
+
+
+@dataclass(frozen=True)
+class Tail:
+    """Whether a squared error has a finite mean, and a finite variance. None where theory does not say."""
+
+    has_mean: bool | None = None
+    has_variance: bool | None = None
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What is known of the error in a shape, a location or a scatter, before simulating it."""
+
+    tail: Tail
+    asymptotic: Size | None = None
+    exact: Size | None = None
+    exact_bias: float = 0
+
+
+class Theory:
+    """The theory of one estimator at one point."""
+
+    def __init__(self, study: Study, point: Point, name: str, fitter: Fitter, yardstick: Yardstick) -> None:
+        self.study, self.model, self.samples, self.name = study, point.model, point.samples, name
+        self.dim, self.is_rank = len(study.scatter), isinstance(fitter, RankFitter)
+        # A rank step has Tyler's location, and like it no scale.
+        if isinstance(fitter, RankFitter):
+            fitter = m_fitter(estimator(PILOT), point.model, study.centre)
+        self.weights = fitter.weights
+        self.constants = {} if is_joint_ml(name) else self._constants(yardstick)
+        #: The scatter tends to Σ/σ. None if it has no scale of its own, or no limit.
+        self.sigma = (
+            None if self.weights.scale_free or self.weights.rescales else self.constants["sigma"] or None
+        )
+        # With the mean as centre, or a weight that cannot discount one sample in M, a far sample drags the
+        # whole estimate along. The error then has the tail of Q.
+        self.is_dragged = study.centre == "mean" or bool(
+            fitter.plain and fitter.plain.ceiling > point.samples
+        )
+
+    def _constants(self, yardstick: Yardstick) -> dict[str, float]:
+        """Those of Theorem IV.1 that are finite."""
+        sigma = None
+        if self.weights.rescales:
+            sigma = float(self.study.scatter.diagonal().real.mean())
+        elif estimator(self.name).kind == "mle" and not irregularity(self.model):
+            sigma = 1
+        found = yardstick.constants(self.weights, sigma)
+        if not isfinite(found["sigma"]):
+            raise InputError(f"{self.name}, for {self.model}: {NO_SOLUTION}")
+        if self.is_rank:
+            found["sigma1"] = rank_sigma1(self.model, estimator(self.name))
+        # The theorem holds about the sample mean only if that mean has a variance.
+        if self.study.centre == "mean" and not self._has_moment(1):
+            return {"sigma": found["sigma"]}
+        return {name: value for name, value in found.items() if isfinite(value)}
+
+    def _has_moment(self, order: sp.Expr | int) -> bool:
+        return divergence(t ** (self.model.h - 1 + order) * self.model.g, self.model.upper) == 0
+
+    def _tail(self, growth: sp.Expr | int, relief: sp.Expr | int = 0) -> Tail:
+        """For an error that grows as Q^growth, with a chance that falls as Q^-relief."""
+        if not self.is_dragged:
+            return Tail()
+        return Tail(self._has_moment(2 * growth - relief), self._has_moment(4 * growth - relief))
+
+    def parts(self) -> dict[str, Expected]:
+        parts = {"shape": Expected(self._shape_tail(), self._shape_size())}
+        if self.study.centre != "zero":
+            parts["location"] = self._location()
+        if self.sigma:
+            parts["scatter"] = self._scatter(self.study.scatter / self.sigma)
+        return parts
+
+    def _shape_size(self) -> Size | None:
+        if "sigma1" not in self.constants:
+            return None
+        covariance = ShapeCovariance(self.study.scatter, self.study.constraint, self.model.is_complex)
+        sigma1 = self.constants["sigma1"] / self.samples
+        return Size(float(covariance.index(sigma1)), float(covariance.trace(sigma1)))
+
+    def _shape_tail(self) -> Tail:
+        label, tail = self.study.constraint.label, Tail()
+        if label == "trace" or self.dim == 1:
+            return Tail(True, True)
+        if label == "determinant":
+            tail = self._tail(sp.Rational(self.dim - 1, self.dim))
+        if label == "first":
+            tail = self._tail(1, sp.Rational(1, field_factor(self.model.is_complex)))
+        # A nearly singular sample also makes these shapes huge, so a light tail of Q proves nothing.
+        return Tail(*(False if holds is False else None for holds in astuple(tail)))
+
+    def _location(self) -> Expected:
+        tail, is_mean = self._tail(sp.S.Half), self.study.centre == "mean" or not self.weights.location.has(t)
+        variance = self.constants.get("location_variance", inf)
+        if is_mean:
+            variance = float(generator_constants(self.model, numeric=True)["E_Q"]) / self.dim
+            tail = Tail(self._has_moment(1), self._has_moment(2))
+        if not isfinite(variance):
+            return Expected(tail)
+        factor, scatter = variance / self.samples, self.study.scatter
+        size = Size(factor * float(norm(scatter.ravel())), factor * float(scatter.trace().real))
+        return Expected(tail, size, size if is_mean else None)
+
+    def _scatter(self, limit: np.ndarray) -> Expected:
+        if not {"sigma1", "sigma2"} <= self.constants.keys():
+            return Expected(self._tail(1))
+        sigma1, sigma2 = self.constants["sigma1"], self.constants["sigma2"]
+        expected = Expected(self._tail(1), scatter_size(limit, sigma1 / self.samples, sigma2 / self.samples))
+        if self.weights.scatter.has(t):
+            return expected
+        *exact, bias = sample_scatter_error(sigma1 - 1, self.samples, self.study.centre != "zero")
+        length = float(norm((limit if self.model.is_complex else np.tril(limit)).ravel()))
+        return replace(expected, exact=scatter_size(limit, *exact), exact_bias=abs(bias) * length)
+
+
+def scatter_size(limit: np.ndarray, sigma1: float, sigma2: float) -> Size:
+    """Of σ₁(I+K)(V⊗V) + σ₂ vec vecᵀ over vecs, or σ₁Vᵀ⊗V + σ₂ vec vecᴴ over vec, with no N²×N² matrix."""
+    unit = float(abs(limit).max())
+    V, a, b = limit / unit, sigma1, sigma2
+    square = V @ V
+    second, fourth = np.trace(square).real, (abs(square) ** 2).sum()
+    if np.iscomplexobj(V):
+        squared = (a**2 + b**2) * second**2 + 2 * a * b * fourth
+        trace = a * np.trace(V).real ** 2 + b * second
+    else:
+        # A sum over vecs is half of the sums over vec and over the diagonal.
+        d = V.diagonal()
+        whole = (2 * a**2 + b**2) * second**2 + (2 * a**2 + 4 * a * b) * fourth
+        mixed = (
+            4 * a**2 * (square.diagonal() ** 2).sum()
+            + 4 * a * b * d @ (square @ V).diagonal()
+            + b**2 * second * d @ d
+        )
+        squared = (whole + 2 * mixed + ((2 * a * V**2 + b * np.outer(d, d)) ** 2).sum()) / 4
+        trace = (a * d.sum() ** 2 + (a + b) * second + (2 * a + b) * d @ d) / 2
+    return Size(float(np.sqrt(squared)) * unit * unit, float(trace) * unit * unit)

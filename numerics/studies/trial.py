@@ -1,0 +1,120 @@
+"""The runs of one point: draw, fit with every estimator, and tally the errors."""
+
+import threading
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ellipsym.derive.weights import estimator
+from ellipsym.numerics.radial import RadialLaw
+from ellipsym.numerics.shapes import normalise
+from ellipsym.numerics.studies.fitters import PILOT, Draws, Fits, Fitter, MFitter, RankFitter, m_fitter
+from ellipsym.numerics.studies.study import Point, Study
+from ellipsym.numerics.studies.tally import Tallies, Tally
+
+# These decide which random numbers a run gets. Changing one changes every seed's result and the checkpoints.
+CHUNK_ENTRIES, FEWEST_RUNS, MOST_RUNS = 2**20, 64, 4096
+BATCH_ENTRIES, LANES = 2**17, 8
+
+
+class Trial:
+    """All that the runs of a point need. It pickles, and threads may share it.
+
+    `scales` has, for each estimator whose scatter has a limit Σ/σ, that σ. Errors are tallied in `units`,
+    so that their eighth powers stay within a float's range.
+    """
+
+    def __init__(
+        self, study: Study, point: Point, fitters: Mapping[str, Fitter], scales: Mapping[str, float]
+    ) -> None:
+        model, dim = point.model, len(study.scatter)
+        self.law, self.samples, self.is_complex = RadialLaw(model), point.samples, model.is_complex
+        self.constraint, self.centre, self.seed, self.runs = (
+            study.constraint,
+            study.centre,
+            study.seed,
+            study.runs,
+        )
+        self.fitters = fitters
+        self.pilot = m_fitter(estimator(PILOT), model, study.centre)
+        self.typical = float(self.law.ppf(0.5)) / dim
+        self.frame = np.linalg.cholesky(study.scatter) * np.sqrt(self.typical)
+        self.shape = normalise(study.scatter, study.constraint)
+        self.limits = {name: study.scatter / sigma for name, sigma in scales.items()}
+        self.stream = zlib.crc32(repr((sorted(point.values.items()), point.samples)).encode())
+        self._places = np.flatnonzero(np.ones((dim, dim)) if model.is_complex else np.tri(dim))
+        self._entries = point.samples * dim
+
+    def unit(self, name: str, part: str) -> float:
+        size = {"location": self.frame, "shape": self.shape}[part] if part != "scatter" else self.limits[name]
+        return float(abs(size).max())
+
+    def chunks(self) -> Iterator["Chunk"]:
+        count = self.chunk_count
+        return (Chunk(self, index, (self.runs + index) // count) for index in range(count))
+
+    @property
+    def chunk_count(self) -> int:
+        return -(-self.runs // min(max(CHUNK_ENTRIES // self._entries, FEWEST_RUNS), MOST_RUNS))
+
+    @property
+    def batch_runs(self) -> int:
+        runs = max(BATCH_ENTRIES // self._entries, 1)
+        return runs // LANES * LANES or min(LANES, max(CHUNK_ENTRIES // self._entries, 1))
+
+    def draw(self, rng: np.random.Generator, runs: int) -> Draws:
+        """The stochastic representation (19): √Q times a uniform direction."""
+        floats = rng.standard_normal((runs, self.samples, len(self.frame) * (1 + self.is_complex)))
+        with np.errstate(all="ignore"):
+            squared = self.law.draw(rng, (runs, self.samples)) / np.einsum("...i,...i", floats, floats)
+            floats *= np.sqrt(squared / self.typical)[..., None]
+        return Draws(floats.view(complex) if self.is_complex else floats, self.frame)
+
+    def fit(self, draws: Draws) -> dict[str, Fits]:
+        fits = {name: fit(draws) for name, fit in self.fitters.items() if isinstance(fit, MFitter)}
+        if steps := {name: fit for name, fit in self.fitters.items() if isinstance(fit, RankFitter)}:
+            pilot = fits[PILOT] if PILOT in fits else self.pilot(draws)
+            fits |= {name: step(draws, pilot) for name, step in steps.items()}
+        return {name: fits[name] for name in self.fitters}
+
+    def errors(self, name: str, fits: Fits) -> dict[str, np.ndarray]:
+        """One row for each fit that converged, in units."""
+        location, scatter = (part if fits.converged.all() else part[fits.converged] for part in fits[:2])
+        errors = {"shape": self._vector(normalise(scatter, self.constraint)) - self._vector(self.shape)}
+        if self.centre != "zero":
+            errors["location"] = location
+        if name in self.limits:
+            errors["scatter"] = self._vector(scatter) - self._vector(self.limits[name])
+        return {part: error / self.unit(name, part) for part, error in errors.items()}
+
+    def _vector(self, matrices: np.ndarray) -> np.ndarray:
+        """The entries of vecs (real) or vec (complex). No index depends on their order."""
+        return matrices.reshape(*matrices.shape[:-2], self.frame.size).take(self._places, axis=-1)
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Some runs of a point, with a random stream of their own."""
+
+    trial: Trial
+    index: int
+    runs: int
+
+    def run(self, stop: threading.Event | None = None) -> Tallies:
+        trial, batch = self.trial, self.trial.batch_runs
+        seeds = np.random.SeedSequence(trial.seed, spawn_key=(trial.stream, self.index))
+        rng = np.random.Generator(np.random.SFC64(seeds))
+        errors: dict[str, dict[str, list[np.ndarray]]] = {name: defaultdict(list) for name in trial.fitters}
+        for start in range(0, self.runs, batch):
+            if stop and stop.is_set():
+                return {}
+            for name, fits in trial.fit(trial.draw(rng, min(batch, self.runs - start))).items():
+                for part, rows in trial.errors(name, fits).items():
+                    errors[name][part].append(rows)
+        return {
+            name: {part: Tally.of(np.concatenate(rows)) for part, rows in parts.items()}
+            for name, parts in errors.items()
+        }

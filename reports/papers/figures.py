@@ -1,0 +1,110 @@
+"""The papers' figures, redrawn from the studies in studies/."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ellipsym.numerics.studies.curves import bound_curve, error_curve
+from ellipsym.numerics.studies.results import Simulation
+from ellipsym.reports.document import Figure, Math, Series, Text, prose
+from ellipsym.reports.papers.statements import COMPLEX_WEIGHT, QUANTILES
+from ellipsym.reports.sections.study import (
+    SAMPLES,
+    asymptotic_series,
+    axis_label,
+    bound_series,
+    error_series,
+)
+
+#: Each estimator's label and colour, which are the same in every figure.
+Legend = Mapping[str, tuple[Text, int]]
+TYLER: Legend = {"tyler": ("Tyler", 0)}
+RANKS: Legend = {"rank(vdw)": ("rank(vdw)", 1), "rank(auto)": ("rank(auto)", 5)}
+RIVALS: Legend = {**TYLER, "huber(0.5)": (["Huber, ", Math("u = 0.5")], 3)}
+AS_PRINTED: Legend = {"sample": ("sample covariance", 1), **TYLER, "joint-ml": ("joint ML", 5)}
+
+
+def _hubers(kind: str, label: str) -> Legend:
+    return {f"{kind}({q})": ([label, Math(f"u = {q}")], 2 + place) for place, q in enumerate(QUANTILES)}
+
+
+def real_figures(simulation: Simulation, first: int) -> list[Figure]:
+    """Figures `first` and `first` + 1 of the real paper, and the second again with other estimators."""
+    points, (axis,) = simulation.points, simulation.points[0].values
+    data = simulation.study.title
+
+    def shapes(legend: Legend, caption: Text, label: str) -> Figure:
+        curves = [
+            error_series(points, axis, name, "shape", *look)
+            for name, look in legend.items()
+            if name in simulation.study.estimators
+        ]
+        return Figure(
+            caption,
+            axis_label(axis),
+            "shape index",
+            [*curves, *bound_series(points, axis, "shape")],
+            label=label,
+        )
+
+    mean = error_series(points, axis, "sample", "location", "sample mean", 1)
+    (limit,) = bound_series(points, axis, "location")
+    exact = " Where the squared error has infinite variance, the exact index stands in." * (
+        "exact" in simulation.methods()
+    )
+    return [
+        Figure(
+            f"Figure {first} of the real paper. {data}: the sample mean's index (66) and its bound "
+            f"(73).{exact}",
+            axis_label(axis),
+            "location index",
+            [mean, replace(limit, label="CSCRB")],
+            label=f"real-{first}",
+        ),
+        replace(
+            shapes(
+                {**AS_PRINTED, **_hubers("huber-trace", "Huber (62), ")},
+                f"Figure {first + 1} of the real paper. {data}: the indices (65), with Huber's estimator as "
+                "(62) is printed, and the bounds (72) and (74).",
+                f"real-{first + 1}",
+            ),
+            log_y=True,
+        ),
+        shapes(
+            {**TYLER, **_hubers("huber", "Huber, "), **RANKS},
+            f"Figure {first + 1} again, with Huber's true M-estimator and the one-step R-estimators.",
+            f"real-{first + 1}-beyond",
+        ),
+    ]
+
+
+def complex_figure(cases: Sequence[Simulation]) -> Figure:
+    series = []
+    for case, simulation in enumerate(cases):
+        for place, part in enumerate(("location", "scatter")):
+            common = simulation.points, SAMPLES, COMPLEX_WEIGHT, part
+            simulated = error_series(*common, f"case {case + 1}, {part}", 2 * case + place, "trace")
+            theory = asymptotic_series(*common, 2 * case + place, "trace")
+            series += [replace(simulated, style="points"), replace(theory, style="line")]
+    caption = (
+        "Figure 1 of the complex paper: the trace of the mean squared error (points) and of the asymptotic "
+        "covariance of Theorem IV.1 (lines), for Student data (case 1) and K data (case 2)."
+    )
+    return Figure(caption, Math("M"), "trace of the MSE", series, log_x=True, log_y=True, label="complex-1")
+
+
+def rank_figures(simulation: Simulation) -> list[Figure]:
+    figures = []
+    for tail in dict.fromkeys(point.values["lambda"] for point in simulation.points):
+        points = [point for point in simulation.points if point.values["lambda"] == tail]
+        series = []
+        for name, (label, colour) in {**RIVALS, **RANKS}.items():
+            ratio = error_curve(points, name) / bound_curve(points, "cscrb")
+            across = [point.samples for point in points]
+            series.append(Series(label, across, ratio.values, ratio.errors, "line+points", colour))
+        caption = prose(
+            r"The R-estimators against $M$, for Student data with $\lambda$ = {tail}.", tail=f"{tail:g}"
+        )
+        figures.append(
+            Figure(caption, Math("M"), "shape index / CSCRB", series, log_x=True, label=f"ranks-{tail:g}")
+        )
+    return figures

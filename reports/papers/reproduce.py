@@ -1,0 +1,182 @@
+"""Both papers' figures, statements and audit, as one report."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ellipsym.numerics.studies.curves import SURE, bound_curve, error_curve
+from ellipsym.numerics.studies.results import Simulation
+from ellipsym.numerics.studies.simulate import simulate
+from ellipsym.numerics.studies.study_file import read_study
+from ellipsym.reports.document import Block, Document, Figure, Items, Section, Strong, paragraph, walk
+from ellipsym.reports.papers.audit import audit_sections
+from ellipsym.reports.papers.figures import RANKS, RIVALS, complex_figure, rank_figures, real_figures
+from ellipsym.reports.papers.statements import CLOSE, FAR, Statement, statements
+from ellipsym.reports.sections.study import failures, picture_files, provenance, result_files
+from ellipsym.reports.write import Written, require_writable, write
+
+RUNS = 10_000
+STUDIES = ("student", "gg", "complex-student", "complex-k", "ranks")
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    simulations: Mapping[str, Simulation]
+    statements: tuple[Statement, ...]
+    written: Written
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "written": self.written.to_json(),
+            "statements": [asdict(statement) for statement in self.statements],
+            "simulations": {name: simulation.to_json() for name, simulation in self.simulations.items()},
+        }
+
+
+def reproduce(
+    out: Path | str,
+    *,
+    runs: int = RUNS,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    checkpoint: Path | str | None = None,
+    progress: bool = False,
+    pdf: bool = True,
+) -> Reproduction:
+    """Run both papers' studies, and write the figures, the tests of their statements and the audit to `out`.
+
+    The options are those of `simulate`, but `checkpoint` is a folder, with a file for each study.
+    """
+    require_writable(out)
+    simulations = {}
+    for count, name in enumerate(STUDIES, start=1):
+        design = read_study(Path(__file__).parent / "studies" / f"{name}.toml")
+        simulations[name] = simulate(
+            **design,
+            runs=runs,
+            seed=seed,
+            jobs=jobs,
+            scheduler=scheduler,
+            checkpoint=checkpoint and Path(checkpoint, f"{name}.json"),
+            progress=progress and f"{design['title']} ({count} of {len(STUDIES)})",
+        )
+    tested = statements(simulations)
+    return Reproduction(simulations, tested, write(_document(simulations, tested), out, pdf=pdf))
+
+
+def _document(simulations: Mapping[str, Simulation], tested: Sequence[Statement]) -> Document:
+    sections = [
+        _method(simulations),
+        _real_paper(simulations, tested),
+        _complex_paper(simulations, tested),
+        _ranks(simulations["ranks"]),
+        *audit_sections(),
+    ]
+    files = picture_files([block for block in walk(sections) if isinstance(block, Figure)])
+    for name, simulation in simulations.items():
+        files |= result_files(simulation, f"results/{name}")
+    counts = Counter(found.verdict for found in tested)
+    abstract = (
+        "This report redraws the figures of “Semiparametric Inference and Lower Bounds for Real "
+        "Elliptically Symmetric Distributions” (the real paper) and “Asymptotic Performance of Complex "
+        "M-estimators for Multivariate Location and Scatter Estimation” (the complex paper), and audits "
+        f"their formulas. Of {len(tested)} statements about the figures, {counts['holds']} hold, "
+        f"{counts['holds in part']} hold in part, {counts['fails']} fail and {counts['undecided']} are "
+        "undecided at this number of runs."
+    )
+    return Document("Two papers on elliptical distributions, reproduced", sections, abstract, files)
+
+
+def _method(simulations: Mapping[str, Simulation]) -> Section:
+    blocks = [
+        provenance(simulations["student"]),
+        failures(list(simulations.values())),
+        paragraph(
+            "Error bars are one standard error. A statement holds or fails at a point only by a margin of "
+            "{sure} standard errors, and is otherwise undecided. It holds in part if it fails at some "
+            "points. An index within {close} of a bound meets it, and one {far} or more above is far from "
+            "it.",
+            sure=SURE,
+            close=f"{CLOSE:.0%}",
+            far=f"{FAR:.0%}",
+        ),
+    ]
+    return Section("Method", blocks, "method")
+
+
+def _verdicts(tested: Sequence[Statement], figure: str) -> list[Block]:
+    items = [
+        [Strong(f"{found.verdict.capitalize()}."), f" {found.statement} {found.evidence}"]
+        for found in tested
+        if found.figure == figure
+    ]
+    return [paragraph("What the paper says of its Figure {number}:", number=figure.split()[1]), Items(items)]
+
+
+def _real_paper(simulations: Mapping[str, Simulation], tested: Sequence[Statement]) -> Section:
+    blocks: list[Block] = [
+        paragraph(
+            r"The setting is that of Section V: $N = 8$, $M = 24$, a Toeplitz scatter with $\rho = 0.8$, "
+            "power 4, the trace constraint, and samples centred on their mean. The paper prints no grid, "
+            "so the grids are ours."
+        ),
+        paragraph(
+            "Iteration (62) rescales to trace $N$ inside the loop, so its limit depends on the data's "
+            "units and is not the M-estimator with weight (64). Both are shown.",
+            heading="Huber, both ways",
+        ),
+        paragraph(
+            r"The paper gives no equations for it. Ours alternates two steps: $\lambda$ and $\eta$ from the "
+            "first two moments of the squared distances, then a maximum-likelihood step for the scatter. "
+            "It may differ from the estimator that the paper plots.",
+            heading="The joint ML estimator is a reconstruction",
+        ),
+    ]
+    for name, first in (("student", 1), ("gg", 3)):
+        verdicts = [*_verdicts(tested, f"real {first}"), *_verdicts(tested, f"real {first + 1}")]
+        blocks.append(
+            Section(simulations[name].study.title, [*real_figures(simulations[name], first), *verdicts])
+        )
+    return Section("The real paper", blocks, "real-paper")
+
+
+def _complex_paper(simulations: Mapping[str, Simulation], tested: Sequence[Statement]) -> Section:
+    blocks = [
+        paragraph(
+            "Location and scatter are estimated jointly with the weight $7/(4 + t)$, at $N = 3$. The data "
+            r"are Student with $d = 4$, for which this is the MLE, or K with $\nu = 4$ and $\theta = 1/4$. "
+            "The paper writes $m$ for the dimension, and counts samples with the letter that we use for it."
+        ),
+        complex_figure([simulations["complex-student"], simulations["complex-k"]]),
+        *_verdicts(tested, "complex 1"),
+    ]
+    return Section("The complex paper", blocks, "complex-paper")
+
+
+def _ranks(simulation: Simulation) -> Section:
+    points, items = simulation.points, []
+    for name in RANKS:
+        own = error_curve(points, name)
+        shortfalls = {
+            f"is more than {CLOSE:.0%} above the CSCRB": (own / bound_curve(points, "cscrb"), 1 + CLOSE),
+            **{f"is worse than {rival}": (own / error_curve(points, rival), 1) for rival in RIVALS},
+        }
+        for shortfall, (ratio, level) in shortfalls.items():
+            sizes = defaultdict(list)
+            for place, point in enumerate(points):
+                if ratio[place].above(level):
+                    sizes[point.values["lambda"]].append(str(point.samples))
+            places = "; ".join(f"λ = {tail:g} with M = {', '.join(listed)}" for tail, listed in sizes.items())
+            items.append(f"{name} {shortfall} at {places or 'no point that the runs can tell'}.")
+    blocks: list[Block] = [
+        paragraph(
+            "An R-estimator takes one step from Tyler's estimate, and nears the CSCRB only as $M$ grows. "
+            "Here the centre is known, and the rest is as in the real paper."
+        ),
+        *rank_figures(simulation),
+        Items(items),
+    ]
+    return Section("Where the R-estimators help, and where not", blocks, "ranks")

@@ -1,0 +1,283 @@
+"""A Monte Carlo study as a section: its setting, figures and tables."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ellipsym.derive.printing import latex, latex_name
+from ellipsym.numerics.studies.results import BOUNDS, METHOD_NOTES, PARTS, Errors, SimulatedPoint, Simulation
+from ellipsym.reports.document import (
+    Block,
+    Code,
+    Document,
+    Figure,
+    Math,
+    Paragraph,
+    Section,
+    Series,
+    Table,
+    Text,
+    equation,
+    listed,
+    number,
+    paragraph,
+    prose,
+)
+from ellipsym.reports.images import image
+from ellipsym.reports.write import Written, write
+
+Points = Sequence[SimulatedPoint]
+
+#: The axis of a study that sweeps M, as against a parameter's name.
+SAMPLES = None
+MAX_CURVE_SETS = 6
+#: The palette's colours before black, which is kept for the bounds.
+ESTIMATOR_COLOURS = BLACK = 6
+CENTRES = {
+    "joint": "The location is estimated jointly with the scatter.",
+    "mean": "The samples are centred on their mean.",
+    "zero": "The location is known.",
+}
+MARKS = {"exact": "e", "unsteady": "u"}
+
+
+def position(point: SimulatedPoint, axis: str | None) -> float:
+    return point.samples if axis is SAMPLES else point.values[axis]
+
+
+def axis_label(axis: str | None) -> Math:
+    return Math("M" if axis is SAMPLES else latex_name(axis))
+
+
+def error_series(
+    points: Points, axis: str | None, name: str, part: str, label: Text, colour: int, measure: str = "index"
+) -> Series:
+    """An estimator's `index` or `trace`, with bars of one standard error."""
+    found = [getattr(point.estimators[name], part) for point in points]
+    error = "se" if measure == "index" else "trace_se"
+    return Series(
+        label,
+        [position(point, axis) for point in points],
+        [errors and getattr(errors, measure) for errors in found],
+        [(errors and getattr(errors, error)) or 0 for errors in found],
+        "line+points",
+        colour,
+    )
+
+
+def asymptotic_series(
+    points: Points, axis: str | None, name: str, part: str, colour: int, measure: str = "index"
+) -> Series:
+    sizes = [(errors := getattr(point.estimators[name], part)) and errors.asymptotic for point in points]
+    heights = [size and getattr(size, measure) for size in sizes]
+    return Series("", [position(point, axis) for point in points], heights, style="dotted", colour=colour)
+
+
+def bound_series(points: Points, axis: str | None, part: str) -> list[Series]:
+    across = [position(point, axis) for point in points]
+    return [
+        Series(
+            label,
+            across,
+            [point.bounds and getattr(point.bounds, name) for point in points],
+            None,
+            "dashed" if name == "ccrb" else "line",
+            BLACK,
+        )
+        for name, label in BOUNDS[part].items()
+        if any(point.bounds and getattr(point.bounds, name) is not None for point in points)
+    ]
+
+
+def _swept(simulation: Simulation) -> list[str | None]:
+    """What varies, with the most varied first."""
+    counts = {
+        axis: len({position(point, axis) for point in simulation.points})
+        for axis in [*simulation.points[0].values, SAMPLES]
+    }
+    return sorted((axis for axis in counts if counts[axis] > 1), key=lambda axis: -counts[axis])
+
+
+def _estimators(simulation: Simulation, part: str) -> list[str]:
+    """Those with errors in this part. About the sample mean, all share one location."""
+    names = [
+        name
+        for name in simulation.study.estimators
+        if any(getattr(point.estimators[name], part) for point in simulation.points)
+    ]
+    return names[:1] if part == "location" and simulation.study.centre == "mean" else names
+
+
+def _label(simulation: Simulation, name: str, part: str) -> Text:
+    return "sample mean" if part == "location" and simulation.study.centre == "mean" else Code(name)
+
+
+def study_figures(simulation: Simulation, prefix: str = "study") -> Iterator[Figure]:
+    """For each part, the indices against what is swept most, at each setting of what else is swept."""
+    axis, *others = _swept(simulation) or [SAMPLES]
+    curves = defaultdict(list)
+    for point in sorted(simulation.points, key=lambda point: position(point, axis)):
+        curves[tuple(position(point, other) for other in others)].append(point)
+    for part in PARTS:
+        names = _estimators(simulation, part)
+        panels = [names[k : k + ESTIMATOR_COLOURS] for k in range(0, len(names), ESTIMATOR_COLOURS)]
+        settings = [(setting, panel) for setting in list(curves)[:MAX_CURVE_SETS] for panel in panels]
+        for count, (setting, panel) in enumerate(settings):
+            points = curves[setting]
+            series = bound_series(points, axis, part)
+            for colour, name in enumerate(panel):
+                series.append(error_series(points, axis, name, part, _label(simulation, name, part), colour))
+                series.append(asymptotic_series(points, axis, name, part, colour))
+            heights = [height for curve in series for height in curve.y if height and height < float("inf")]
+            if len(points) < 2 or not heights:
+                continue
+            across = [position(point, axis) for point in points]
+            where = [
+                [", ", axis_label(other), f" = {value:g}"]
+                for other, value in zip(others, setting, strict=True)
+            ]
+            yield Figure(
+                [
+                    f"The {part} index",
+                    where,
+                    ". Bars are one standard error; dotted lines are asymptotic theory.",
+                ],
+                axis_label(axis),
+                f"{part} index",
+                series,
+                log_x=_spans_decades(across) or axis is SAMPLES,
+                log_y=_spans_decades(heights) or axis is SAMPLES,
+                label=f"{prefix}-{part}" + (f"-{count + 1}" if len(settings) > 1 else ""),
+            )
+
+
+def _spans_decades(values: Sequence[float]) -> bool:
+    return 0 < 30 * min(values) < max(values)
+
+
+def _with_error(errors: Errors, value: float | None, se: float | None, digits: int = 4) -> Text:
+    if value is None:
+        return None
+    mark = f"^{{\\mathrm{{{MARKS[errors.method]}}}}}" if errors.method in MARKS else ""
+    return [number(value, digits), Math("{}" + mark) if mark else "", [" ± ", number(se, 2)] if se else ""]
+
+
+def _table(simulation: Simulation, part: str, prefix: str) -> Table:
+    swept, rows = _swept(simulation), []
+    for point in simulation.points:
+        setting: list[Text] = [f"{position(point, axis):g}" for axis in swept]
+        for bound, label in BOUNDS[part].items():
+            if point.bounds:
+                sizes = getattr(point.bounds, bound), getattr(point.traces, bound)
+                rows.append([*setting, label, sizes[0], None, sizes[1], None])
+                setting = [""] * len(swept)
+        for name in _estimators(simulation, part):
+            if errors := getattr(point.estimators[name], part):
+                cells = [
+                    _with_error(errors, errors.index, errors.se),
+                    errors.asymptotic and errors.asymptotic.index,
+                    _with_error(errors, errors.trace, errors.trace_se),
+                    _with_error(errors, errors.bias, errors.bias_se, 2),
+                ]
+                rows.append([*setting, _label(simulation, name, part), *cells])
+                setting = [""] * len(swept)
+    header = [*map(axis_label, swept), "", "index", "asymptotic", "trace", "bias"]
+    return Table(f"Errors in the {part}, with their standard errors.", header, rows, f"{prefix}-{part}-table")
+
+
+def failures(simulations: Sequence[Simulation]) -> Paragraph:
+    places = [
+        [performance.failed, " for ", Code(name), " at ", listed(_setting_of(point))]
+        for simulation in simulations
+        for point in simulation.points
+        for name, performance in point.estimators.items()
+        if performance.failed
+    ]
+    if not places:
+        return Paragraph("Every fit converged.")
+    listing = [[place, "; "] for place in places[:-1]]
+    return Paragraph(["Fits that did not converge are left out of the errors: ", listing, places[-1], "."])
+
+
+def _setting_of(point: SimulatedPoint) -> list[Text]:
+    return [[axis_label(axis), f" = {position(point, axis):g}"] for axis in [*point.values, SAMPLES]]
+
+
+def _caveats(simulation: Simulation) -> list[Paragraph]:
+    marked = [method for method in simulation.methods() if method in MARKS]
+    notes = [*(f"Marked {MARKS[method]}: {METHOD_NOTES[method]}" for method in marked), *simulation.notes]
+    return [failures([simulation]), *map(Paragraph, notes)]
+
+
+def provenance(simulation: Simulation) -> Paragraph:
+    return paragraph(
+        "Each point has {runs} runs, from seed {seed}. All estimators see the same draws. Versions: "
+        "{versions}.",
+        runs=simulation.study.runs,
+        seed=simulation.study.seed,
+        versions=", ".join(f"{name} {version}" for name, version in simulation.versions.items()),
+    )
+
+
+def _setting(simulation: Simulation) -> list[Block]:
+    study, model = simulation.study, simulation.study.model
+    upper = model.put_in(model.generator.upper)
+    support = rf", \quad t < {latex(upper)}" if upper.is_finite else ""
+    power = model.power and prose(
+        r"It is rescaled so that $\mathrm{E}\{Q\}/N$ = {power}. ", power=f"{float(model.power):g}"
+    )
+    sizes = sorted({point.samples for point in simulation.points})
+    return [
+        paragraph(
+            "The data are {field} and elliptical, with $N$ = {dim}, $M$ = {samples}, {scatter} and the "
+            "generator",
+            field="complex" if model.is_complex else "real",
+            dim=model.dim,
+            samples=listed(sizes, " or "),
+            scatter=prose(r"the scatter $\boldsymbol{\Sigma}$ given in {file}", file=Code("results.json"))
+            if study.scatter_name is None
+            else prose("the scatter {name}", name=Code(study.scatter_name)),
+        ),
+        equation(rf"g(t) \propto {latex(model.put_in(model.generator.g))}{support}", end=".", numbered=False),
+        paragraph(
+            r"{power}{centre} Shapes meet the constraint {constraint}. For an error $\mathbf{e}$, the index "
+            r"is $\|\mathrm{E}\{\mathbf{e}\mathbf{e}^{\mathsf{H}}\}\|_F$, the trace is "
+            r"$\mathrm{E}\{\|\mathbf{e}\|^2\}$ and the bias is $\|\mathrm{E}\{\mathbf{e}\}\|$. A matrix's "
+            "error is over {entries}, and a scatter's is from its limit "
+            r"$\boldsymbol{\Sigma}/\sigma$.{unknown}",
+            power=power or "",
+            centre=CENTRES[study.centre],
+            constraint=Code(study.constraint.statement),
+            entries="all its entries" if model.is_complex else "its lower triangle",
+            unknown=[" The CCRB takes ", listed([*map(axis_label, study.unknown)]), " as unknown."]
+            if study.unknown
+            else "",
+        ),
+        provenance(simulation),
+    ]
+
+
+def study_section(simulation: Simulation, name: str = "simulation") -> Section:
+    tables = [_table(simulation, part, name) for part in PARTS if _estimators(simulation, part)]
+    blocks = [*_setting(simulation), *_caveats(simulation), *study_figures(simulation, name), *tables]
+    return Section("Simulation", blocks, name)
+
+
+def result_files(simulation: Simulation, stem: str) -> dict[str, str | bytes]:
+    text = json.dumps(simulation.to_json(), indent=1, allow_nan=False) + "\n"
+    return {f"{stem}.json": text, f"{stem}.csv": simulation.to_csv()}
+
+
+def picture_files(figures: Sequence[Figure]) -> dict[str, str | bytes]:
+    return {f"pictures/{figure.label}.png": image([figure], "png") for figure in figures}
+
+
+def write_study(simulation: Simulation, out: Path | str, *, pdf: bool = True) -> Written:
+    """Write the report to the folder `out`, with results.json, results.csv and each figure as a PNG."""
+    section = study_section(simulation)
+    figures = [block for block in section.blocks if isinstance(block, Figure)]
+    files = {**result_files(simulation, "results"), **picture_files(figures)}
+    return write(
+        Document(simulation.study.title or "A Monte Carlo study", [section], files=files), out, pdf=pdf
+    )

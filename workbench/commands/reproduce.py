@@ -1,0 +1,41 @@
+"""ellipsym reproduce"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ellipsym.commands import options, output
+from ellipsym.commands.simulate import Jobs, Runs, Scheduler, Seed, given, read_count
+
+
+def reproduce(
+    out: Annotated[Path, Option("--out", metavar="DIR", help="Write the report, figures and results here.")],
+    runs: Runs = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    checkpoint: Annotated[
+        Path | None, Option(metavar="DIR", help="Save progress here, and resume from it.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Redraw both papers' figures, test what the papers say of them, and audit their formulas.
+
+    The default number of runs takes about a minute. The real paper has 1e6 at each point.
+
+    \b
+    Examples:
+      ellipsym reproduce --out papers
+      ellipsym reproduce --out papers --runs 1e6 --checkpoint papers-checkpoint
+    """
+    from ellipsym.reports.papers.reproduce import reproduce as run
+
+    settings = given(runs=runs and read_count(runs, "--runs"), seed=seed)
+    result = run(out, **settings, jobs=jobs, scheduler=scheduler, checkpoint=checkpoint, progress=True)
+    if json:
+        output.print_json(result.to_json())
+        return
+    rows = [[found.figure, found.verdict, found.statement] for found in result.statements]
+    output.print_table(["figure", "verdict", "statement"], rows)
+    output.console().print(str(result.written))

@@ -1,0 +1,154 @@
+"""ellipsym simulate"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from ellipsym.commands import options, output
+from ellipsym.derive.errors import InputError
+
+if TYPE_CHECKING:
+    from ellipsym.numerics.studies.results import Errors, Simulation
+
+Runs = Annotated[str | None, Option("--runs", metavar="R", help="Runs at each point, such as 1e6.")]
+Seed = Annotated[int | None, Option("--seed", help="It alone decides the draws [0].", show_default=False)]
+Jobs = Annotated[int | None, Option("--jobs", help="Threads [one for each core].", show_default=False)]
+Scheduler = Annotated[str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")]
+
+
+def simulate(
+    generator: Annotated[str, Argument(help="A catalogue name, a formula in t, or a study file (.toml).")],
+    estimators: Annotated[
+        list[str] | None, Option("--estimator", metavar="E", help="Such as tyler or huber(0.9); repeats.")
+    ] = None,
+    samples: Annotated[str | None, Option("--samples", metavar="M", help="A comma list sweeps.")] = None,
+    dim: options.Dim = None,
+    complex: options.Complex = False,
+    support: options.Support = None,
+    settings: options.Set = None,
+    assume: options.Assume = None,
+    power: options.Power = None,
+    scatter: options.Scatter = None,
+    constraint: Annotated[str | None, Option(help="trace, determinant, first or a formula [trace].")] = None,
+    unknown: Annotated[
+        list[str] | None,
+        Option("--unknown", metavar="NAME", help="A parameter unknown to the CCRB; repeats."),
+    ] = None,
+    centre: Annotated[str | None, Option(help="joint, mean, or zero for a known one [joint].")] = None,
+    runs: Runs = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    checkpoint: Annotated[
+        Path | None, Option(metavar="FILE", help="Save progress here, and resume from it.")
+    ] = None,
+    out: options.Out = None,
+    json: options.Json = False,
+) -> None:
+    """Measure estimators by Monte Carlo, beside the bounds and the asymptotic theory.
+
+    A comma list in --set or --samples sweeps. Each point has 10000 runs by default.
+    --out also writes results.json, results.csv and the figures.
+
+    \b
+    Examples:
+      ellipsym simulate student --dim 8 --set lambda=3,5,10 --power 4 --samples 24 \\
+          --estimator sample --estimator tyler --estimator 'huber(0.9)' --out study
+      ellipsym simulate study.toml --runs 1e6 --checkpoint study.checkpoint
+    """
+    from ellipsym.numerics.studies.simulate import simulate as run
+    from ellipsym.numerics.studies.study_file import read_study, study_arguments
+    from ellipsym.reports.write import require_writable
+
+    design = {
+        "estimators": estimators,
+        "samples": samples and [read_count(count, "--samples") for count in samples.split(",")],
+        "dim": dim,
+        "complex": complex or None,
+        "support": support,
+        "assume": assume,
+        "power": power,
+        "scatter": scatter,
+        "constraint": constraint,
+        "unknown": unknown,
+        "centre": centre,
+    }
+    if generator.lower().endswith(".toml"):
+        if settings or any(setting is not None for setting in design.values()):
+            raise InputError("A study file holds the whole design. Only --runs and --seed can change it.")
+        arguments = read_study(generator)
+    elif not (samples and estimators):
+        raise InputError("Give --samples and at least one --estimator, or a study file ending in .toml.")
+    else:
+        arguments = study_arguments(options.swept_values(settings), generator=generator, **design)
+    if out:
+        require_writable(out)
+    arguments |= given(runs=runs and read_count(runs, "--runs"), seed=seed)
+    simulation = run(**arguments, jobs=jobs, scheduler=scheduler, checkpoint=checkpoint, progress=True)
+    if json:
+        output.print_json(simulation.to_json())
+    else:
+        _print(simulation)
+    if out:
+        from ellipsym.reports.sections.study import write_study
+
+        output.console(stderr=json).print(str(write_study(simulation, out)))
+
+
+def given(**settings: Any) -> dict[str, Any]:
+    return {name: setting for name, setting in settings.items() if setting is not None}
+
+
+def read_count(text: str, option: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise InputError(f"{option} takes a whole number, such as 100 or 1e6, not '{text}'.") from None
+
+
+def _number(value: float | None, se: float | None = None, digits: int = 4) -> str:
+    return "-" if value is None else f"{value:.{digits}g}" + (f" ± {se:.2g}" if se else "")
+
+
+def _cells(errors: "Errors") -> list[str]:
+    return [
+        _number(errors.index, errors.se) + ("" if errors.method == "simulated" else f" ({errors.method})"),
+        _number(errors.asymptotic.index if errors.asymptotic else None),
+        _number(errors.trace, errors.trace_se),
+        _number(errors.bias, errors.bias_se, 2),
+    ]
+
+
+def _print(simulation: "Simulation") -> None:
+    from ellipsym.numerics.studies.results import BOUNDS, METHOD_NOTES, PARTS
+
+    study, screen = simulation.study, output.console()
+    screen.print(f"{study.model}, centre {study.centre}, {study.constraint.statement}\n")
+    for point in simulation.points:
+        rows = []
+        for part in PARTS:
+            shown = [
+                [part, name, *_cells(performance.parts[part]), str(performance.failed)]
+                for name, performance in point.estimators.items()
+                if part in performance.parts
+            ]
+            if part == "location" and study.centre == "mean":
+                shown = [[part, "sample mean", *shown[0][2:]]]
+            rows += shown
+            rows += [
+                [part, label, _number(getattr(point.bounds, name)), "", _number(getattr(point.traces, name))]
+                for name, label in BOUNDS[part].items()
+                if shown and point.bounds
+            ]
+        setting = ", ".join(
+            f"{name} = {value:g}" for name, value in {**point.values, "M": point.samples}.items()
+        )
+        output.print_table(
+            ["part", "estimator", "index", "asymptotic", "trace", "bias", "failed"], rows, setting
+        )
+    for method in simulation.methods():
+        screen.print(f"{method}: {METHOD_NOTES[method]}")
+    for note in simulation.notes:
+        screen.print(note)
+    screen.print(f"{study.runs} runs at each point, seed {study.seed}. ± is one standard error.")
