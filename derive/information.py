@@ -19,7 +19,7 @@ class Information:
     """All that the bounds need to know of a generator.
 
     The information on μ is `location` times Σ⁻¹. That on Σ has the part `a2` in every direction that changes
-    the shape, and `scale` on log c in the model cΣ. Not knowing the generator lowers `scale` and nothing else.
+    the shape, and `scale` on log c in the model cΣ. Not knowing g lowers `scale` and nothing else.
     """
 
     dim: Any

@@ -9,13 +9,14 @@ from sympy.logic.boolalg import Boolean
 
 from ellipsym.derive.constants import generator_constants, require_regular
 from ellipsym.derive.errors import NoAnswerError
+from ellipsym.derive.evaluate import evaluate
 from ellipsym.derive.information import Information
 from ellipsym.derive.limits import within
 from ellipsym.derive.model import Model
 from ellipsym.derive.printing import text
 from ellipsym.derive.unknown import joint_information_formulas, remaining_scale, unknown_names
 
-SECONDS = 60
+SECONDS = 30
 #: Past this many operations, a constant gets a name of its own instead of filling every entry.
 LONGEST_INLINE = 25
 
@@ -72,16 +73,38 @@ def information_formulas(model: Model, unknown: Sequence[str] = ()) -> Informati
 
 def _with_unknown(model: Model, names: tuple[str, ...]) -> tuple[sp.ImmutableMatrix, sp.Expr]:
     joint = joint_information_formulas(model, names).applyfunc(_tidy)
-    return joint, _tidy(sp.S(remaining_scale(joint.tolist(), lambda left, _: _tidy(left) == 0)))
+
+    def is_zero(left: sp.Expr, _: sp.Expr) -> bool:
+        """Only a formula that vanishes at a random point is worth the work of a proof."""
+        points = [] if left.has(sp.Integral) else model.domain.points(1)
+        return all(evaluate(left, point) == 0 for point in points) and sp.cancel(left) == 0
+
+    return joint, _tidy(sp.S(remaining_scale(joint.tolist(), is_zero)))
 
 
 def _tidy(formula: sp.Expr) -> sp.Expr:
-    """Factored, or as a sum over its polygamma functions once their arguments are shifted together."""
+    """Factored, or a polynomial with factored coefficients in its logarithms and polygamma functions."""
     if formula.has(sp.Integral):
         return formula
     shifted = formula.replace(sp.polygamma, lambda *args: sp.expand_func(sp.polygamma(*map(sp.expand, args))))
-    collected = sp.collect(sp.expand(shifted), shifted.atoms(sp.polygamma), sp.factor)
-    return min(sp.factor(shifted), collected, key=sp.count_ops)
+    marks = {part: sp.Dummy() for part in sp.ordered(shifted.atoms(sp.polygamma, sp.log))}
+    marked = shifted.xreplace(marks)
+    if not marks:
+        return sp.factor(formula)
+    if not marked.is_polynomial(*marks.values()):
+        return formula
+    return _collected(marked, list(marks.values())).xreplace({mark: part for part, mark in marks.items()})
+
+
+def _collected(polynomial: sp.Expr, marks: list[sp.Dummy]) -> sp.Expr:
+    """By Taylor's formula, which needs no expansion of the coefficients."""
+    if not marks:
+        return sp.factor(polynomial)
+    (mark, *others), terms = marks, []
+    while polynomial != 0:
+        terms.append(_collected(polynomial.xreplace({mark: sp.S.Zero}), others) * mark ** len(terms))
+        polynomial = polynomial.diff(mark) / len(terms)
+    return sp.Add(*terms)
 
 
 def matrix_json(matrix: sp.MatrixBase) -> list[list[str]]:

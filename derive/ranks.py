@@ -13,6 +13,7 @@ from ellipsym.derive.errors import InputError
 from ellipsym.derive.model import Model
 from ellipsym.derive.model import model as build_model
 from ellipsym.derive.symbols import t
+from ellipsym.derive.theorem import h
 
 #: What rank(auto) chooses from, heavy tails first. Efficiency is flat enough in the scores for a coarse grid.
 CANDIDATES = (
@@ -23,7 +24,7 @@ CANDIDATES = (
 )
 _FAMILY_CALL = re.compile(r"([\w -]+?)\s*\((.*)\)")
 
-h = sp.Symbol("h", positive=True)
+
 #: E{K²}, and the cross-information E{K K_g} with the data's own scores K_g. Both have mean h.
 square, cross = sp.Symbol("J_K", positive=True), sp.Symbol("J_Kg", real=True)
 _p = sp.Symbol("p", positive=True)
@@ -34,6 +35,7 @@ LONGEST_STEP = (h + 1) / h
 SIGMA1 = h * (h + 1) * square / cross**2
 #: Where the step is cut short, part of Tyler's error stays, as if a constant were added to the scores.
 SIGMA1_CUT_SHORT = (h + 1) / h * (square / h**2 - 1 + (2 - cross / h**2) ** 2)
+SIGMA1_AT_ANY_STEP = sp.Piecewise((SIGMA1_CUT_SHORT, cross < h**2), (SIGMA1, True))
 
 
 def score_function(model: Model) -> sp.Expr:

@@ -5,7 +5,8 @@ scale, -(h + Qψ). The cross information between a parameter and vec Σ is that 
 """
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import product
 from typing import Any
 
 import mpmath as mp
@@ -22,8 +23,10 @@ from ellipsym.derive.symbols import t
 DIGITS = 20
 #: A mean is subtracted from a score that may be far smaller, as λ's is at λ = 10⁶.
 MEAN_DIGITS = 28
-#: The relative step of a central difference, for a derivative that has no formula.
-STEP = sp.Rational(1, 10**10)
+#: A central difference of order six, and its relative step, for a derivative that has no formula.
+STENCIL = {1: sp.Rational(3, 4), 2: sp.Rational(-3, 20), 3: sp.Rational(1, 60)}
+STEP = sp.Rational(1, 256)
+NO_FORMULA = (sp.Derivative, sp.meijerg)
 
 
 def unknown_names(model: Model, unknown: str | Sequence[str]) -> tuple[str, ...]:
@@ -63,7 +66,7 @@ def _scale_parameter(model: Model, name: str) -> sp.Expr:
 
 def _exact_slope(formula: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
     slope = formula.diff(symbol)
-    if slope.has(sp.Derivative):
+    if slope.has(*NO_FORMULA):
         raise NoAnswerError(
             f"The derivative of g in {symbol} has no formula. Set values, and ask for numbers."
         )
@@ -72,11 +75,15 @@ def _exact_slope(formula: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
 
 def _any_slope(formula: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
     slope = formula.diff(symbol)
-    if not slope.has(sp.Derivative):
+    if not slope.has(*NO_FORMULA):
         return slope
     step = STEP * symbol if symbol.is_positive else STEP
-    return (substitute(formula, {symbol: symbol + step}) - substitute(formula, {symbol: symbol - step})) / (
-        2 * step
+    return sp.Add(
+        *(
+            side * weight / step * substitute(formula, {symbol: symbol + side * reach * step})
+            for reach, weight in STENCIL.items()
+            for side in (1, -1)
+        )
     )
 
 
@@ -85,44 +92,55 @@ def _symmetric(size: int, entry: Callable[[int, int], Any]) -> list[list[Any]]:
     return [[lower[max(i, j), min(i, j)] for j in range(size)] for i in range(size)]
 
 
-@lru_cache(maxsize=256)
-def joint_information(model: Model, names: tuple[str, ...]) -> list[list[Any]]:
-    """The information of one sample on `names` and, last, on the log scale of Σ, by quadrature."""
+def exact_mean(model: Model, f: sp.Expr, digits: int) -> Any:
+    with mp.workdps(digits + 5):
+        return model.integral(f).quadrature({}, digits) / model.mass.quadrature({}, digits)
 
-    def mean(f: sp.Expr, digits: int) -> Any:
-        with mp.workdps(digits + 5):
-            value = (
-                model.integral(f).quadrature({}, digits) / model.mass.quadrature({}, digits)
-                if f != 0
-                else mp.mpf(0)
-            )
+
+def score_covariance(
+    model: Model, names: Sequence[str], mean: Callable[[sp.Expr, int], Any]
+) -> list[list[Any]]:
+    """The information of one sample on `names` and, last, on the log scale of Σ.
+
+    `mean(f, digits)` is E{f(Q)}, by whichever quadrature suits.
+    """
+
+    def finite_mean(f: sp.Expr, digits: int) -> Any:
+        value = mp.mpmathify(mean(f, digits) if f != 0 else 0)
         if not mp.isfinite(value):
-            raise InputError(
-                f"The information on {' and '.join(names)} is infinite, so the model is not regular."
-            )
+            raise InputError(f"The information on {' and '.join(names)} is infinite, so there is no bound.")
         return value
 
     *own, scale = _scores(model, names, _any_slope)
-    scores = [
-        *(f - sp.Float(mean(f, MEAN_DIGITS), MEAN_DIGITS + 5) if f.has(t) else sp.S.Zero for f in own),
-        scale,
-    ]
-    return _symmetric(len(scores), lambda i, j: mean(scores[i] * scores[j], DIGITS))
+    centred = [f - sp.Float(finite_mean(f, MEAN_DIGITS), MEAN_DIGITS + 5) if f.has(t) else 0 for f in own]
+    scores = [*centred, scale]
+    return _symmetric(len(scores), lambda i, j: finite_mean(scores[i] * scores[j], DIGITS))
 
 
+@lru_cache(maxsize=32)
 def joint_information_formulas(model: Model, names: tuple[str, ...]) -> sp.ImmutableMatrix:
     """The same matrix as formulas, which may hold integrals."""
-    *own, scale = _scores(model, names, _exact_slope)
-    own = [sp.expand_log(score).as_independent(t, as_Add=True)[1] for score in own]
-    means = [expectation(model, score).expr for score in own]
+    slopes = _scores(model, names, _exact_slope)[:-1]
+    own = [sp.expand_log(slope).as_independent(t, as_Add=True)[1] for slope in slopes]
+
+    @cache
+    def mean(f: sp.Expr) -> sp.Expr:
+        return expectation(model, f).expr
+
+    def covariance(first: sp.Expr, second: sp.Expr) -> sp.Expr:
+        """Term by term, which keeps each integral and its closed form short."""
+        terms = (
+            [term.as_independent(t, as_Add=False) for term in sp.Add.make_args(f)] for f in (first, second)
+        )
+        return sp.Add(*(a * b * (mean(f * g) - mean(f) * mean(g)) for (a, f), (b, g) in product(*terms)))
 
     def entry(i: int, j: int) -> sp.Expr:
         if j == len(own):
             return generator_constants(model)["E_Q2psi2"].expr - model.h**2
         if i == len(own):
             # By parts, the covariance of any s(Q) with the score of the scale is E{Q s'(Q)}.
-            return expectation(model, t * own[j].diff(t)).expr
-        return expectation(model, own[i] * own[j]).expr - means[i] * means[j]
+            return mean(t * own[j].diff(t))
+        return covariance(own[i], own[j])
 
     return sp.ImmutableMatrix(_symmetric(len(own) + 1, entry))
 

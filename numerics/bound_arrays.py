@@ -1,4 +1,4 @@
-"""The bounds, information matrices and scores of one scatter matrix, for one generator or an array of them."""
+"""The bounds and information matrices of one scatter matrix, for one generator or an array of them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import norm
 
-from ellipsym.derive.constraints import Constraint
+from ellipsym.derive.constraints import Constraint, read_constraint
 from ellipsym.derive.information import Information
 from ellipsym.derive.model import Model
+from ellipsym.derive.unknown import unknown_names
 from ellipsym.numerics.generator_information import InformationFunction, ordered_values, sample_counts
 from ellipsym.numerics.scatter import ScatterSource, read_scatter
 from ellipsym.numerics.shapes import ShapeCovariance, coordinate_arrays
@@ -49,6 +50,17 @@ class BoundArrays:
     known: Information
     information: Information
     samples: np.ndarray
+
+    def at(self, place: int, samples: int) -> "BoundArrays":
+        """One generator of a sweep, with its own number of samples."""
+
+        def member(whole: Information) -> Information:
+            parts = np.broadcast_arrays(whole.location, whole.a2, whole.scale, self.samples)[:3]
+            return Information(whole.dim, whole.is_complex, *(part[place] for part in parts))
+
+        return replace(
+            self, known=member(self.known), information=member(self.information), samples=np.array(samples)
+        )
 
     @cached_property
     def indices(self) -> Indices:
@@ -120,14 +132,15 @@ class BoundFunction:
         model: Model,
         scatter: ScatterSource = None,
         constraint: str | Constraint = "trace",
-        unknown: Sequence[str] = (),
+        unknown: str | Sequence[str] = (),
     ) -> None:
         self.scatter = read_scatter(scatter, model.dim, model.is_complex)
         self.model = model.at(dim=len(self.scatter))
         self.names = tuple(self.model.parameters)
-        self._covariance = ShapeCovariance(self.scatter, constraint, model.is_complex)
+        self.constraint, self.unknown = read_constraint(constraint), unknown_names(model, unknown)
+        self._covariance = ShapeCovariance(self.scatter, self.constraint, model.is_complex)
         self._known = InformationFunction(self.model)
-        self._information = InformationFunction(self.model, unknown) if unknown else None
+        self._information = InformationFunction(self.model, self.unknown) if self.unknown else None
 
     def __call__(self, samples: ArrayLike, values: Mapping[str, ArrayLike] | None = None) -> BoundArrays:
         arrays = ordered_values(self.names, values)

@@ -2,23 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import product
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from ellipsym.derive.constraints import Constraint, read_constraint
+from ellipsym.derive.constraints import Constraint
 from ellipsym.derive.errors import InputError
-from ellipsym.derive.information import Information
 from ellipsym.derive.model import Model
 from ellipsym.derive.reading import read_number
-from ellipsym.derive.unknown import joint_information, unknown_names
-from ellipsym.numerics.bound_arrays import BoundArrays, Indices
-from ellipsym.numerics.generator_information import generator_information, sample_counts
+from ellipsym.numerics.bound_arrays import BoundArrays, BoundFunction, Indices
+from ellipsym.numerics.generator_information import joint_information, sample_counts
 from ellipsym.numerics.json_arrays import array_json
-from ellipsym.numerics.scatter import ScatterSource, read_scatter
-from ellipsym.numerics.shapes import ShapeCovariance
+from ellipsym.numerics.scatter import ScatterSource
 
 MAX_POINTS = 10_000
 MATRICES = ("location_fim", "fim", "sfim", "location", "ccrb", "cscrb")
@@ -119,35 +117,18 @@ def bound(
     """
     counts = [int(count) for count in sample_counts(samples).ravel()]
     grid = sweep_points(sweep or {}, len(counts))
-    rule, matrix = read_constraint(constraint), read_scatter(scatter, model.dim, model.is_complex)
-    model = model.at(dim=len(matrix))
-    names = unknown_names(model, unknown)
-    covariance = ShapeCovariance(matrix, rule, model.is_complex)
-
-    points = []
-    for values in grid:
-        member = model.at(values)
-        numbers = {name: float(value) for name, value in values.items()}
-        known, information = (_information_at(member, hidden, numbers) for hidden in ((), names))
-        points += [
-            BoundPoint(
-                member,
-                count,
-                numbers,
-                names,
-                BoundArrays(matrix, covariance, known, information, np.float64(count)),
-            )
-            for count in counts
-        ]
-    return Bounds(model, matrix, rule, names, tuple(points))
-
-
-def _information_at(model: Model, unknown: tuple[str, ...], values: Mapping[str, float]) -> Information:
-    try:
-        return generator_information(model, unknown)
-    except InputError as error:
-        place = ", ".join(f"{name} = {value:g}" for name, value in values.items())
-        raise InputError(f"At {place}: {error}" if place else str(error)) from None
+    function = BoundFunction(reduce(Model.without, grid[0], model), scatter, constraint, unknown)
+    members = [function.model.at(values) for values in grid]
+    members[0].require_numeric()
+    numbers = [{name: float(value) for name, value in values.items()} for values in grid]
+    columns = {name: [float(member.values[name]) for member in members] for name in function.names}
+    arrays = function(np.ones(len(grid)), columns)
+    points = tuple(
+        BoundPoint(member, count, numbers[n], function.unknown, arrays.at(n, count))
+        for n, member in enumerate(members)
+        for count in counts
+    )
+    return Bounds(function.model, function.scatter, function.constraint, function.unknown, points)
 
 
 def sweep_points(sweep: Mapping[str, Sequence[Any]], repeats: int) -> list[dict[str, Any]]:

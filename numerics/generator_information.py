@@ -1,25 +1,34 @@
 """A generator's information constants in floats: at one point, or as a function of its parameters."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
+from typing import Any
 
 import mpmath as mp
 import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
 
+from ellipsym.derive import theorem
 from ellipsym.derive.constants import generator_constants, require_regular
-from ellipsym.derive.errors import InputError, suggestion
+from ellipsym.derive.errors import EllipsymError, InputError, suggestion
+from ellipsym.derive.functions import mixture
 from ellipsym.derive.information import Information
 from ellipsym.derive.information_formulas import information_formulas
 from ellipsym.derive.model import Model
-from ellipsym.derive.unknown import DIGITS, joint_information, remaining_scale, unknown_names
+from ellipsym.derive.symbols import N, t
+from ellipsym.derive.unknown import DIGITS, exact_mean, remaining_scale, score_covariance, unknown_names
 from ellipsym.numerics.gateway import lambdify
+from ellipsym.numerics.radial import RadialLaw
 
 MAX_SAMPLES = 1e15
+FEW_POINTS = 3
+MAX_QUADRATURES = 500
+SLOW_FUNCTIONS = (sp.besselk, sp.besseli, sp.lowergamma, sp.uppergamma, mixture)
 #: Information this small, relative to what there was, is the error of the quadrature.
-NEGLIGIBLE = 1e-16
+NEGLIGIBLE = 1e-13
 
 
 @lru_cache(maxsize=1024)
@@ -36,26 +45,74 @@ def generator_information(model: Model, unknown: tuple[str, ...] = ()) -> Inform
     return replace(exact, location=float(exact.location), a2=float(exact.a2), scale=float(scale))
 
 
+@lru_cache(maxsize=256)
+def joint_information(model: Model, unknown: tuple[str, ...]) -> list[list[Any]]:
+    """The information of one sample on the unknown parameters and, last, on the log scale of Σ.
+
+    mpmath keeps the digits of a score that cancels, but takes minutes over products of special functions.
+    """
+    if model.g.has(*SLOW_FUNCTIONS) and _has_no_zero(model):
+        law = RadialLaw(model)
+        return score_covariance(model, unknown, lambda f, _: law.expect(lambdify([t], f)))
+    return score_covariance(model, unknown, partial(exact_mean, model))
+
+
 class InformationFunction:
     """The Information of arrays of the model's free parameters, in their order.
 
-    Closed forms are lambdified. Where there is none, or it does not hold, each point goes to quadrature.
+    A few points go to `generator_information`. More take the lambdified closed forms and, where there are
+    none or they do not hold, the quickest quadrature that is accurate.
     """
 
     def __init__(self, model: Model, unknown: Sequence[str] = ()) -> None:
         self._model, self._unknown = model, unknown_names(model, unknown)
-        self._closed = _closed_forms(model) if model.parameters and not unknown else None
+
+    @cached_property
+    def _closed(self) -> Callable[..., np.ndarray] | None:
+        # The family as a whole may have no formulas, or be irregular, where its members are fine.
+        with suppress(EllipsymError):
+            return None if self._unknown else _closed_forms(self._model)
+        return None
 
     def __call__(self, *values: np.ndarray) -> Information:
         if not values:
             return generator_information(self._model, self._unknown)
-        arrays = np.broadcast_arrays(*values)
-        table = self._closed(*arrays) if self._closed else np.full((*arrays[0].shape, 3), np.nan)
-        for place in map(tuple, np.argwhere(~(np.isfinite(table) & (table > 0)).all(axis=-1))):
-            point = {name: array[place] for name, array in zip(self._model.parameters, arrays, strict=True)}
-            exact = generator_information(self._model.at(point), self._unknown)
-            table[place] = exact.location, exact.a2, exact.scale
-        return Information(self._model.dim, self._model.is_complex, *np.moveaxis(table, -1, 0))
+        arrays = np.stack(np.broadcast_arrays(*values), axis=-1)
+        points, places = np.unique(arrays.reshape(-1, len(values)), axis=0, return_inverse=True)
+        is_long = len(points) > FEW_POINTS
+        table = self._closed(*points.T) if is_long and self._closed else np.full((len(points), 3), np.nan)
+        left = np.flatnonzero(~(np.isfinite(table) & (table > 0)).all(axis=1))
+        if len(left) > MAX_QUADRATURES:
+            raise InputError(
+                f"{len(left)} points of the sweep need quadrature; the limit is {MAX_QUADRATURES}."
+            )
+        for row in left:
+            member = self._model.at(dict(zip(self._model.parameters, points[row], strict=True)))
+            if is_long and not self._unknown and _has_no_zero(member):
+                found = _in_floats(member)
+            else:
+                found = generator_information(member, self._unknown)
+            table[row] = found.location, found.a2, found.scale
+        columns = table.T[:, places.reshape(arrays.shape[:-1])]
+        return Information(self._model.dim, self._model.is_complex, *columns)
+
+
+def _has_no_zero(model: Model) -> bool:
+    """Where g vanishes ψ has a pole, which floats cannot get close enough to."""
+    return model.upper == sp.oo and bool(model.name or model.domain.sign(model.g) == 1)
+
+
+def _in_floats(model: Model) -> Information:
+    require_regular(model)
+    law, psi, h = RadialLaw(model), lambdify([t], model.psi), float(model.h)
+    scale = law.expect(lambda q: (h + q * psi(q)) ** 2)
+    diverges = model.integral(t * model.psi**2).infinity is not None
+    slope = np.inf if diverges else law.expect(lambda q: (np.sqrt(q) * psi(q)) ** 2)
+    constants = lambdify(
+        [theorem.h, N, theorem.E_Qpsi2, theorem.E_Q2psi2],
+        [theorem.GENERATOR[name] for name in ("location_information", "a2")],
+    )
+    return Information(model.dim, model.is_complex, *constants(h, model.dim, slope, scale + h**2), scale)
 
 
 def _closed_forms(model: Model) -> Callable[..., np.ndarray] | None:

@@ -8,7 +8,7 @@ def adjoint(matrices: np.ndarray) -> np.ndarray:
 
 
 def cholesky_pair(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The lower Cholesky factor of each matrix, and its inverse; both hold NaN if it is not positive definite.
+    """Each matrix's lower Cholesky factor and its inverse, with NaN if it is not positive definite.
 
     They go a row at a time for the whole stack: LAPACK is slow on many small matrices, and fails them all.
     """

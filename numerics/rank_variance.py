@@ -1,6 +1,6 @@
 """The asymptotic variance of an R-estimator of shape: an M-estimator's formula, with a σ₁ of its own."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 import mpmath as mp
@@ -16,7 +16,6 @@ from ellipsym.derive.model import Model
 from ellipsym.derive.quantity import FLOAT_DIGITS, Quantity, Step
 from ellipsym.derive.requirements import Requirement
 from ellipsym.derive.weights import Estimator
-from ellipsym.derive.weights import estimator as read_estimator
 from ellipsym.numerics.gateway import lambdify
 from ellipsym.numerics.rank_scores import PROBABILITIES, Scores, likeliest, read_scores
 
@@ -64,15 +63,15 @@ def rank_sigma1(model: Model, estimator: Estimator) -> float:
     if irregularity(model):
         return np.nan
     moments = rank_moments(model, estimator.argument)
-    function = lambdify([ranks.h, ranks.square, ranks.cross], _formula(model, moments))
+    function = lambdify([ranks.h, ranks.square, ranks.cross], ranks.SIGMA1_AT_ANY_STEP)
     return float(function(float(model.h), moments.square, moments.cross))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RankConstants(Constants):
-    """`sigma1` and `shape_efficiency`. They are closed for the model's own scores, and integrals otherwise."""
+    """`sigma1` and `shape_efficiency`. Both are closed for the model's own scores, else integrals."""
 
-    estimator: Estimator = read_estimator("rank(vdw)")
+    estimator: Estimator = field(kw_only=True)
 
     def recipes(self) -> Recipes:
         return {

@@ -19,11 +19,17 @@ TINY = 1e-200
 
 @dataclass(frozen=True)
 class RankFit:
-    """`scatter` has no set scale. `choice` indexes the step's labels. `sigma1` is estimated from the sample."""
+    """`scatter` has no set scale, and `choice` indexes the step's labels."""
 
     scatter: np.ndarray
     choice: np.ndarray
-    sigma1: np.ndarray
+    #: h, and the sample's estimates of E{K²} and E{K K_g}.
+    moments: tuple[float, np.ndarray, np.ndarray]
+
+    @property
+    def sigma1(self) -> np.ndarray:
+        """The sample's estimate of σ₁, for standard errors."""
+        return lambdify([ranks.h, ranks.square, ranks.cross], ranks.SIGMA1_AT_ANY_STEP)(*self.moments)
 
 
 class RankStep:
@@ -38,7 +44,8 @@ class RankStep:
         self, estimator: Estimator, dim: int, samples: int, is_complex: bool, model: Model | None = None
     ) -> None:
         self.labels = ranks.score_labels(estimator.argument)
-        self._longest = float(lambdify([ranks.h], ranks.LONGEST_STEP)(float(half_dimension(dim, is_complex))))
+        self._h = float(half_dimension(dim, is_complex))
+        self._longest = float(ranks.LONGEST_STEP.subs(ranks.h, self._h))
         options = [read_scores(label, dim, is_complex, model) for label in self.labels]
         self._tables = [ScoreTable(scores, samples) for scores in options]
         self._places = np.unique(np.clip(np.rint(PROBABILITIES * (samples + 1)).astype(int), 1, samples)) - 1
@@ -53,12 +60,13 @@ class RankStep:
         """
         batch, (samples, dim) = tyler.shape[:-2], centred.shape[-2:]
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            scatter, choice, sigma1 = self._step(
-                centred.reshape(-1, samples, dim), tyler.reshape(-1, dim, dim)
-            )
-        return RankFit(scatter.reshape(tyler.shape), choice.reshape(batch), sigma1.reshape(batch))
+            scatter, *parts = self._step(centred.reshape(-1, samples, dim), tyler.reshape(-1, dim, dim))
+            choice, square, length = (part.reshape(batch) for part in parts)
+            moments = self._h, self._h**2 * square, self._h**2 * self._longest / length
+        return RankFit(scatter.reshape(tyler.shape), choice, moments)
 
-    def _step(self, centred: np.ndarray, tyler: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _step(self, centred: np.ndarray, tyler: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The estimate, the choice, the mean square of scores of mean 1, and β before it is cut short."""
         dim = tyler.shape[-1]
         root, whitener = map(np.ascontiguousarray, cholesky_pair(tyler))
         white = centred @ np.ascontiguousarray(whitener.swapaxes(1, 2))
@@ -88,11 +96,10 @@ class RankStep:
         before = _row_products(weights, slope)
         after = _row_products(_share_ties(table, ordered) / ordered, (slope - probe * bend).ravel()[order])
         length = np.where(after < before, probe[:, 0] * before / (before - after), np.inf)
-        length = np.clip(length, 0, self._longest)
 
-        change = length[:, None, None] * direction
+        change = np.clip(length, 0, self._longest)[:, None, None] * direction
         scatter = root @ (np.eye(dim) + change + change @ change / 2) @ adjoint(root)
-        return (scatter + adjoint(scatter)) / 2, choice, length**2 * square / self._longest
+        return (scatter + adjoint(scatter)) / 2, choice, square, length
 
 
 def _row_products(left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ def read_scatter(source: ScatterSource, dim: int | None, is_complex: bool) -> ND
             raise InputError("Give the dimension (--dim), or a scatter matrix that sets it.")
         _require_small(dim)
         rho = _read_correlation(argument) if kind.strip() == "toeplitz" else 0
-        matrix = toeplitz(np.cumprod([1, *[rho] * (dim - 1)]))
+        matrix = _toeplitz(rho, dim)
     elif isinstance(source, str | Path):
         from ellipsym.numerics.tables import read_table
 
@@ -39,6 +39,16 @@ def read_scatter(source: ScatterSource, dim: int | None, is_complex: bool) -> ND
         except (TypeError, ValueError):
             raise InputError("The scatter must be a square array of numbers.") from None
     return _checked(matrix, dim, is_complex)
+
+
+def _toeplitz(rho: complex, dim: int) -> NDArray[Any]:
+    return toeplitz(np.cumprod([1, *[rho] * (dim - 1)]))
+
+
+def toeplitz_correlation(scatter: NDArray[Any]) -> complex | None:
+    """The RHO of a scatter that is toeplitz:RHO, which is 0 for the identity. None for any other."""
+    rho = complex(scatter[1, 0]) if len(scatter) > 1 else 0j
+    return rho if abs(rho) < 1 and np.allclose(scatter, _toeplitz(rho, len(scatter)), 0, 1e-14) else None
 
 
 def _read_correlation(text: str) -> complex:

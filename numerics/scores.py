@@ -17,7 +17,7 @@ from ellipsym.numerics.tables import as_table
 
 @dataclass(frozen=True)
 class Scores:
-    """A row for each sample: equations (34), (37) and (53), the last two over vecs (real) or vec (complex)."""
+    """A row for each sample: (34), (37) and (53), the last two over vecs (real) or vec (complex)."""
 
     location: np.ndarray
     scatter: np.ndarray

@@ -26,7 +26,7 @@ ROUNDING = 20 * np.finfo(float).eps
 Node = Callable[[list[np.ndarray], dict[Any, np.ndarray]], np.ndarray]
 OPERATIONS: dict[type, Callable[..., np.ndarray]] = {
     sp.MatAdd: lambda *terms: reduce(np.add, terms),
-    sp.Inverse: np.linalg.inv,
+    sp.Inverse: lambda matrix, _: np.linalg.inv(matrix),
     sp.Adjoint: adjoint,
     sp.Transpose: lambda matrix: matrix.swapaxes(-2, -1),
 }

@@ -21,7 +21,7 @@ MATRICES = ("fim", "sfim", "crb", "scrb")
 
 @dataclass(frozen=True)
 class StructuredFormulas:
-    """For M samples, at a generic θ. `fim` and `sfim` are over the parameters, and the bounds over `interest`.
+    """For M samples, at a generic θ. `fim` and `sfim` are over θ, and the bounds over `interest`.
 
     A function that cannot be identified has an infinite variance and undefined covariances. Each of
     `unidentified` is a step in θ that the data cannot see: under "crb" with g known, under "scrb" without.

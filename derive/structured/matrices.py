@@ -19,6 +19,13 @@ _OPERATIONS = {
     written.transpose: sp.Transpose,
     written.conj: lambda matrix: sp.Transpose(sp.Adjoint(matrix)),
 }
+_WRITTEN = {
+    sp.MatAdd: sp.Add,
+    sp.MatMul: sp.Mul,
+    sp.Adjoint: written.adjoint,
+    sp.Transpose: written.transpose,
+    sp.Inverse: lambda matrix, *_: written.power(matrix, -1),
+}
 
 
 def read_matrix_formula(
@@ -53,7 +60,7 @@ def _as_matrix(formula: sp.Expr, matrices: Mapping[str, sp.MatrixExpr]) -> Any:
     if isinstance(formula, sp.Pow | written.power) and parts[1].is_Integer and abs(parts[1]) <= MAX_POWER:
         return sp.MatPow(*parts)
     raise InputError(
-        f"A model cannot use '{formula}'. Matrices take +, *, ^H, ^T, conj and whole powers up to {MAX_POWER}."
+        f"Cannot use '{formula}'. Matrices take +, *, ^H, ^T, conj and whole powers up to {MAX_POWER}."
     )
 
 
@@ -93,3 +100,18 @@ def derivative(formula: Any, symbol: sp.Symbol) -> sp.MatrixExpr:
 
 def multiplied_out(formula: Any) -> sp.ImmutableMatrix:
     return sp.ImmutableMatrix(formula.doit().as_explicit()) if formula.is_MatrixExpr else formula
+
+
+def named_parts(formulas: list[Any]) -> tuple[list[Any], dict[sp.Symbol, sp.ImmutableMatrix]]:
+    """The formulas with names B1, B2, ... for the explicit matrices inside them, and those matrices."""
+    names: dict[sp.ImmutableMatrix, sp.Symbol] = {}
+
+    def outline(part: Any) -> Any:
+        if isinstance(part, sp.MatrixBase):
+            if part == sp.eye(part.rows):
+                return written.MatrixName("I")
+            return names.setdefault(part, written.MatrixName(f"B{len(names) + 1}"))
+        return _WRITTEN[type(part)](*map(outline, part.args)) if part.is_Matrix else part
+
+    outlines = [formula if isinstance(formula, sp.MatrixBase) else outline(formula) for formula in formulas]
+    return outlines, {name: matrix for matrix, name in names.items()}

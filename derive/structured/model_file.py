@@ -133,7 +133,7 @@ class _MatrixReader:
         self.matrices: dict[str, sp.MatrixExpr] = {"I": sp.ImmutableMatrix.eye(dim)}
 
     def read(self, source: Matrix, width: int) -> sp.MatrixExpr:
-        """A matrix formula, a list of rows, `columns`, or one entry's formula, which fills `width` columns."""
+        """A matrix formula, a list of rows, `columns`, or an entry's formula to fill `width` columns."""
         if isinstance(source, Columns):
             return self._filled([list(map(self._scalar, source.columns))] * self.dim)
         if isinstance(source, list):

@@ -1,8 +1,11 @@
-"""The real paper's route to its bounds, with dense matrices and an SVD. It shares no code with ours."""
+"""Oracles that share no code with the product: the real paper's SVD route, and the Student law."""
 
 import numpy as np
 import pytest
 from scipy.linalg import null_space
+from scipy.special import gammaln
+
+import ellipsym as es
 
 SCALES = {
     "trace": lambda V: np.trace(V).real / len(V),
@@ -62,3 +65,43 @@ def is_complex(request):
 @pytest.fixture(params=SCALES)
 def constraint(request):
     return request.param
+
+
+class Student:
+    """Student data with η = 1, and their log-density up to a constant, written out from the definitions."""
+
+    @staticmethod
+    def draw(rng, size, scatter, degrees, is_complex):
+        shape = (*np.atleast_1d(size), len(scatter))
+        normal = rng.normal(size=shape)
+        if is_complex:
+            normal = (normal + 1j * rng.normal(size=shape)) / np.sqrt(2)
+        order = degrees if is_complex else degrees / 2
+        return normal @ np.linalg.cholesky(scatter).T / np.sqrt(rng.gamma(order, 1 / order, (*shape[:-1], 1)))
+
+    @staticmethod
+    def log_density(x, location, scatter, degrees, is_complex):
+        half, dim = (1 if is_complex else 0.5), len(scatter)
+        q = np.einsum("mi,ij,mj->m", (x - location).conj(), np.linalg.inv(scatter), x - location).real
+        constant = gammaln(half * (degrees + dim)) - gammaln(half * degrees) - half * dim * np.log(degrees)
+        return constant - half * (np.linalg.slogdet(scatter)[1] + (degrees + dim) * np.log1p(q / degrees))
+
+    @staticmethod
+    def constants(degrees, dim, is_complex):
+        """The location's information, a₁ and a₂: (78) and (80), and their complex forms."""
+        A = (degrees + dim) / (degrees + dim + (1 if is_complex else 2))
+        return (A, A - 1, A) if is_complex else (A, (A - 1) / 4, A / 2)
+
+    @staticmethod
+    def model(degrees, dim, is_complex):
+        return es.model("student", dim=dim, complex=is_complex, values={"lambda": degrees, "eta": 1})
+
+
+@pytest.fixture
+def student():
+    return Student
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1)

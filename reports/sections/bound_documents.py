@@ -1,0 +1,137 @@
+"""The report of `ellipsym bound`: the theory, and then numbers or matrices of formulas."""
+
+from itertools import groupby
+from operator import attrgetter
+
+from ellipsym.derive.bound_formulas import BoundFormulas
+from ellipsym.derive.printing import latex_name
+from ellipsym.numerics.bounds import Bounds
+from ellipsym.numerics.scatter import toeplitz_correlation
+from ellipsym.reports.document import (
+    Block,
+    Document,
+    Math,
+    Section,
+    Table,
+    Text,
+    equation,
+    listed,
+    paragraph,
+    prose,
+)
+from ellipsym.reports.sections import sweeps
+from ellipsym.reports.sections.bound_theory import bound_theory, constraint_words
+from ellipsym.reports.sections.further_bounds import constants_theory, intrinsic_theory, unknown_theory
+from ellipsym.reports.sections.generator import example_words, model_section
+from ellipsym.reports.sections.quantities import short, unclashed_blocks
+
+SYMBOLS = {
+    "location_score": ("Scores", r"\mathbf{s}_{\mu}"),
+    "scatter_score": ("Scores", r"\mathbf{s}_{\Sigma}"),
+    "efficient_score": ("Scores", r"\bar{\mathbf{s}}_{\Sigma}"),
+    "fim": ("Information on the scatter", r"M\mathbf{F}"),
+    "sfim": ("Information on the scatter", r"M\bar{\mathbf{F}}"),
+    "location": ("Bounds", r"\mathrm{CRB}_{\mu}"),
+    "ccrb": ("Bounds", r"\mathrm{CCRB}"),
+    "cscrb": ("Bounds", r"\mathrm{CSCRB}"),
+}
+
+
+def bound_document(result: Bounds | BoundFormulas) -> Document:
+    model = result.model
+    unknown = result.unknown if isinstance(result, Bounds) else result.generator.unknown
+    theory = [
+        *constants_theory(model.is_complex),
+        *bound_theory(model.is_complex, result.constraint),
+        *intrinsic_theory(model.is_complex),
+        *(unknown_theory(unknown) if unknown else ()),
+    ]
+    sections = [
+        model_section(model),
+        Section("Cramér–Rao bounds", list(unclashed_blocks(theory, model)), "bounds"),
+        _numbers(result) if isinstance(result, Bounds) else _formulas(result),
+    ]
+    return Document("Cramér–Rao bounds of an elliptical model", sections, files=sweeps.results_file(result))
+
+
+def _numbers(bounds: Bounds) -> Section:
+    model, hidden = bounds.model, listed([Math(latex_name(name)) for name in bounds.unknown])
+    titles: dict[str, Text] = {"location": Math(r"\mathrm{CRB}_{\mu}")}
+    titles |= {"ccrb_known": "CCRB", "ccrb": ["CCRB, ", hidden, " unknown"]} if hidden else {"ccrb": "CCRB"}
+    titles |= {"cscrb": "CSCRB", "intrinsic": "intrinsic"}
+    shown = sweeps.thinned(bounds.points, sweeps.MOST_ROWS)
+    rows = [
+        [*sweeps.coordinate_cells(point), *(getattr(point.bounds, name) for name in titles)]
+        for point in shown
+    ]
+    blocks: list[Block] = [
+        paragraph(
+            "The indices are for {values}, under {constraint}, and for {scatter}.",
+            values=example_words(model),
+            constraint=constraint_words(bounds.constraint),
+            scatter=_scatter_words(toeplitz_correlation(bounds.scatter)),
+        ),
+        Table(
+            ["Indices of the bounds, and the intrinsic bound.", sweeps.thinning_note(shown, bounds.points)],
+            [*sweeps.coordinate_header(shown[0]), *titles.values()],
+            rows,
+            "indices",
+        ),
+    ]
+    if any(point.bounds.location is None for point in bounds.points):
+        blocks.append(
+            paragraph(
+                r"A dash marks where $\mathrm{E}\{Q\psi(Q)^2\}$ is infinite, so that the location "
+                r"has no bound."
+            )
+        )
+    for part, names in (("shape", ("cscrb", "ccrb", "ccrb_known")), ("location", ("location",))):
+        curves = [
+            (titles[name], attrgetter(f"bounds.{name}"), n, n)
+            for n, name in enumerate(names)
+            if name in titles
+        ]
+        blocks += sweeps.sweep_figures(
+            bounds.points, curves, f"The bound on the {part}", f"{part} index", part
+        )
+    return Section("Values", blocks, "values")
+
+
+def _scatter_words(rho: complex | None) -> Text:
+    if rho == 0:
+        return Math(r"\boldsymbol{\Sigma} = \mathbf{I}")
+    if rho is None:
+        return prose(r"the given $\boldsymbol{\Sigma}$")
+    value = short(rho.real) + (
+        rf" {'-' if rho.imag < 0 else '+'} {short(abs(rho.imag))}\mathrm{{j}}" if rho.imag else ""
+    )
+    return prose(
+        r"$[\boldsymbol{\Sigma}]_{ik} = \rho^{i-k}$ for $i \ge k$, with {rho}", rho=Math(rf"\rho = {value}")
+    )
+
+
+def _formulas(formulas: BoundFormulas) -> Section:
+    order = r"\operatorname{vec}" if formulas.model.is_complex else r"\operatorname{vecs}"
+    blocks: list[Block] = [
+        paragraph("For {values} and the scatter", values=example_words(formulas.model)),
+        equation(r"\boldsymbol{\Sigma}", formulas.scatter, end=","),
+        paragraph(
+            "the entries below are in the order of {order}. Those that are 0, or above the "
+            "diagonal, are left out.",
+            order=Math(order),
+        ),
+        *sweeps.generator_blocks(formulas.generator),
+    ]
+    present = [
+        (title, symbol, matrix)
+        for name, (title, symbol) in SYMBOLS.items()
+        if (matrix := getattr(formulas, name))
+    ]
+    for title, group in groupby(present, key=lambda entry: entry[0]):
+        blocks.append(
+            Section(
+                title,
+                [each for _, symbol, matrix in group for each in sweeps.entry_equations(symbol, matrix)],
+            )
+        )
+    return Section("Matrices", blocks, "matrices")

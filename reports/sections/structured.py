@@ -1,0 +1,189 @@
+"""The report of `ellipsym structured`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import sympy as sp
+
+from ellipsym.derive.printing import latex, latex_name
+from ellipsym.derive.structured.formulas import StructuredFormulas
+from ellipsym.derive.structured.matrices import named_parts
+from ellipsym.derive.structured.model import StructuredModel
+from ellipsym.numerics.structured import StructuredBounds
+from ellipsym.reports.document import (
+    Block,
+    Document,
+    Equation,
+    Items,
+    Math,
+    Section,
+    Table,
+    Text,
+    equation,
+    listed,
+    number,
+    paragraph,
+    prose,
+)
+from ellipsym.reports.sections import sweeps
+from ellipsym.reports.sections.bound_theory import adjoint
+from ellipsym.reports.sections.further_bounds import constants_theory, unknown_theory
+from ellipsym.reports.sections.generator import example_words, model_section
+from ellipsym.reports.sections.quantities import unclashed_blocks
+
+MOST_CURVES = 5
+#: A matrix with more rows or columns is shown by its corner.
+CORNER = 3
+KNOWLEDGE = {"crb": "known", "scrb": "unknown"}
+SYMBOLS = {
+    "fim": r"M\mathbf{F}",
+    "sfim": r"M\bar{\mathbf{F}}",
+    "crb": r"\mathrm{CRB}",
+    "scrb": r"\mathrm{SCRB}",
+}
+
+
+def structured_document(result: StructuredBounds | StructuredFormulas) -> Document:
+    structured, model = result.structured, result.structured.model
+    theory = [
+        *constants_theory(model.is_complex),
+        *_slepian_bangs(model.is_complex),
+        *(unknown_theory(structured.unknown) if structured.unknown else ()),
+    ]
+    sections = [
+        model_section(model),
+        Section("Structure", list(_structure(structured)), "structure"),
+        Section("Information", list(unclashed_blocks(theory, model)), "information"),
+        Section(
+            "Bounds",
+            list(_numbers(result) if isinstance(result, StructuredBounds) else _formulas(result)),
+            "bounds",
+        ),
+    ]
+    return Document(
+        structured.title or "Bounds for a structured model", sections, files=sweeps.results_file(result)
+    )
+
+
+def _structure(structured: StructuredModel) -> Iterator[Block]:
+    yield paragraph(
+        r"The real parameters $\boldsymbol{\theta}$ are {parameters}, and the bounds are "
+        r"on {interest}. With {values},",
+        parameters=listed(structured.parameters),
+        interest=listed(list(structured.interest.values())),
+        values=example_words(structured.model),
+    )
+    sides = {r"\boldsymbol{\Sigma}": structured.scatter}
+    sides |= {r"\boldsymbol{\mu}": structured.location} if structured.has_location else {}
+    outlines, parts = named_parts(list(sides.values()))
+    for symbol, outline in zip(sides, outlines, strict=True):
+        yield equation(symbol, _corner(outline) if isinstance(outline, sp.MatrixBase) else outline)
+    for name, matrix in parts.items():
+        yield equation(name, _corner(matrix))
+    if structured.values:
+        settings = [
+            Math(f"{latex(symbol)} = {latex(_shown(value))}") for symbol, value in structured.values.items()
+        ]
+        yield paragraph("The bounds are taken at {settings}.", settings=listed(settings))
+
+
+def _shown(value: sp.Expr) -> sp.Expr:
+    """A decimal as it was typed."""
+    return (
+        sp.Float(value, 10) if value.is_Rational and not value.is_Integer and 10**6 % value.q == 0 else value
+    )
+
+
+def _corner(matrix: Any) -> str:
+    is_tall, is_wide = matrix.rows > CORNER + 1, matrix.cols > CORNER + 1
+    corner = matrix[: CORNER if is_tall else None, : CORNER if is_wide else None]
+    rows = [[*map(latex, row), *[r"\cdots"] * is_wide] for row in corner.tolist()]
+    rows += [[r"\vdots"] * corner.cols + [r"\ddots"] * is_wide] * is_tall
+    return r"\begin{bmatrix} " + r" \\ ".join(" & ".join(row) for row in rows) + r" \end{bmatrix}"
+
+
+def _slepian_bangs(is_complex: bool) -> list[Block]:
+    means = (
+        rf"\boldsymbol{{\mu}}_{{i}}{adjoint(is_complex)}\boldsymbol{{\Sigma}}^{{-1}}\boldsymbol{{\mu}}_{{k}}"
+    )
+    return [
+        paragraph(
+            r"Let a subscript $i$ mark the derivative in the $i$th parameter, and let $\mathbf{R}_i = "
+            r"\boldsymbol{\Sigma}^{-1}\boldsymbol{\Sigma}_i$. The Slepian–Bangs information of one sample is"
+        ),
+        Equation(
+            r"[\mathbf{F}]_{ik} = "
+            + (rf"2 I_{{\mu}} \operatorname{{Re}}({means})" if is_complex else rf"I_{{\mu}} {means}")
+            + r" + a_{2} \operatorname{tr}(\mathbf{R}_{i}\mathbf{R}_{k})"
+            + r" + a_{1} \operatorname{tr}(\mathbf{R}_{i}) \operatorname{tr}(\mathbf{R}_{k})."
+        ),
+        paragraph(
+            r"If $g$ is unknown, nothing is learnt from the scale of $\boldsymbol{\Sigma}$, and the "
+            r"semiparametric information $\bar{\mathbf{F}}$ has $-a_{2}/N$ in place of "
+            r"$a_{1}$. For functions "
+            r"of the parameters with Jacobian $\mathbf{H}$, the CRB from $M$ samples is "
+            r"$\mathbf{H}\mathbf{F}^{-1}\mathbf{H}^{\mathsf{T}}/M$, and the SCRB is the same with "
+            r"$\bar{\mathbf{F}}$. If the information is singular, any generalised inverse "
+            r"serves for a function "
+            "that is constant along its null space, and any other function has an infinite bound."
+        ),
+    ]
+
+
+def _numbers(bounds: StructuredBounds) -> Iterator[Block]:
+    functions = list(bounds.structured.interest.values())
+    shown = sweeps.thinned(bounds.points, sweeps.MOST_ROWS // len(functions))
+    yield Table(
+        [
+            prose("Bounds on the variance, with $g$ known (CRB) and unknown (SCRB)."),
+            sweeps.thinning_note(shown, bounds.points),
+        ],
+        [*sweeps.coordinate_header(shown[0]), "of", "CRB", "SCRB"],
+        [
+            [*sweeps.coordinate_cells(point), function, point.crb[n, n], point.scrb[n, n]]
+            for point in shown
+            for n, function in enumerate(functions)
+        ],
+        "structured",
+    )
+    curves = [
+        ([name.upper(), ", ", function], lambda point, name=name, n=n: getattr(point, name)[n, n], style, n)
+        for n, function in enumerate(functions[:MOST_CURVES])
+        for style, name in enumerate(KNOWLEDGE)
+    ]
+    yield from sweeps.sweep_figures(bounds.points, curves, "Bounds on the variance", "variance", "structured")  # type: ignore[arg-type]
+    for point in bounds.singular_points():
+        yield from _unidentified(
+            point.unidentified, [" at ", sweeps.coordinate_words(sweeps.coordinates(point))]
+        )
+
+
+def _formulas(formulas: StructuredFormulas) -> Iterator[Block]:
+    yield paragraph(
+        "The formulas are for a generic value of the parameters. Entries that are 0, or "
+        "above the diagonal, are left out."
+    )
+    yield from sweeps.generator_blocks(formulas.generator)
+    yield paragraph("The information and the bounds are")
+    for name, symbol in SYMBOLS.items():
+        yield from sweeps.entry_equations(symbol, getattr(formulas, name))
+    yield from _unidentified(formulas.unidentified, "")
+
+
+def _unidentified(unidentified: Mapping[str, Sequence[Mapping[str, Any]]], place: Text) -> Iterator[Block]:
+    def change(name: str, step: Any) -> Math:
+        return Math(
+            rf"\delta {latex_name(name)} = {latex(step) if isinstance(step, sp.Expr) else number(step).tex}"
+        )
+
+    for bound, directions in unidentified.items():
+        if directions:
+            yield paragraph(
+                "With $g$ {state}, the information{place} is singular. The data cannot identify "
+                "a change in proportion to:",
+                state=KNOWLEDGE[bound],
+                place=place,
+            )
+            yield Items(
+                [[listed([change(*pair) for pair in direction.items()]), "."] for direction in directions]
+            )

@@ -1,0 +1,111 @@
+"""Tables and curves of bounds over a sweep, for the plain and the structured bounds alike."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from ellipsym.derive.information_formulas import InformationFormulas
+from ellipsym.derive.printing import latex, latex_name
+from ellipsym.reports.document import Block, Figure, Math, Series, Text, equation, listed, paragraph
+from ellipsym.reports.sections.quantities import short
+from ellipsym.reports.sections.survey_bounds import is_wide
+
+MOST_ROWS = 40
+MOST_FIGURES = 6
+MOST_CURVE_POINTS = 300
+STYLES: tuple[Any, ...] = ("line", "dashed", "dotted")
+
+
+def results_file(result: Any) -> dict[str, str]:
+    return {"results.json": json.dumps(result.to_json(), allow_nan=False)}
+
+
+def coordinates(point: Any) -> dict[str, float]:
+    return {**point.values, "M": point.samples}
+
+
+def coordinate_header(point: Any) -> list[Math]:
+    return [Math(latex_name(name)) for name in coordinates(point)]
+
+
+def coordinate_cells(point: Any) -> list[Math]:
+    return [Math(short(value)) for value in coordinates(point).values()]
+
+
+def coordinate_words(values: Mapping[str, float]) -> Text:
+    return listed([Math(f"{latex_name(name)} = {short(value)}") for name, value in values.items()])
+
+
+def thinned(points: Sequence[Any], most: int) -> Sequence[Any]:
+    """Every nth point, for the least n that leaves no more than `most`."""
+    return points[:: -(-len(points) // max(most, 1))]
+
+
+def thinning_note(shown: Sequence[Any], points: Sequence[Any]) -> str:
+    return (
+        f" It shows {len(shown)} of the {len(points)} points in results.json."
+        if len(shown) < len(points)
+        else ""
+    )
+
+
+def sweep_figures(
+    points: Sequence[Any],
+    curves: Sequence[tuple[Text, Callable[[Any], float | None], int, int]],
+    subject: Text,
+    height: Text,
+    label: str,
+) -> Iterator[Figure]:
+    """`curves` (label, value, style, colour) against the coordinate that takes the most values.
+
+    There is a figure for each combination of the other coordinates, up to a limit.
+    """
+    axis = max(coordinates(points[0]), key=lambda name: len({coordinates(point)[name] for point in points}))
+    groups: dict[tuple[tuple[str, float], ...], list[Any]] = {}
+    for point in sorted(points, key=lambda point: coordinates(point)[axis]):
+        groups.setdefault(tuple(pair for pair in coordinates(point).items() if pair[0] != axis), []).append(
+            point
+        )
+    for number, (others, whole) in enumerate(list(groups.items())[:MOST_FIGURES], 1):
+        group = thinned(whole, MOST_CURVE_POINTS)
+        xs = [coordinates(point)[axis] for point in group]
+        every = (
+            Series(name, xs, list(map(value, group)), style=STYLES[style], colour=colour)
+            for name, value, style, colour in curves
+        )
+        series = [each for each in every if sum(0 < (y or 0) < float("inf") for y in each.y) > 1]
+        if series:
+            yield Figure(
+                [subject, [", for ", coordinate_words(dict(others))] if others else "", "."],
+                Math(latex_name(axis)),
+                height,
+                series,
+                log_x=is_wide(xs),
+                log_y=is_wide([y for each in series for y in each.y], 10),
+                label=f"{label}-{number}",
+            )
+
+
+def entry_equations(symbol: str, matrix: Any) -> Iterator[Block]:
+    """An equation for each entry, but 0, of a vector or of a Hermitian matrix's lower triangle."""
+    for i in range(matrix.rows):
+        for j in range(min(i + 1, matrix.cols)):
+            place = f"{i + 1},{j + 1}" if matrix.cols > 1 else f"{i + 1}"
+            if matrix[i, j] != 0:
+                yield equation(f"[{symbol}]_{{{place}}}" if len(matrix) > 1 else symbol, matrix[i, j])
+
+
+def generator_blocks(generator: InformationFormulas) -> Iterator[Block]:
+    """What matrices of formulas rest on."""
+    if generator.conditions:
+        yield paragraph("They hold if {conditions}.", conditions=listed(generator.conditions))
+    if generator.joint:
+        yield paragraph(
+            r"One sample's information on the unknown {names} and, last, on the log scale of "
+            r"$\boldsymbol{\Sigma}$ is",
+            names=listed([Math(latex_name(name)) for name in generator.unknown]),
+        )
+        yield from entry_equations(r"\mathbf{J}", generator.joint)
+    if generator.definitions:
+        yield paragraph("These constants have names of their own:")
+        yield from (equation(latex(each.lhs), each.rhs) for each in generator.definitions)

@@ -1,0 +1,41 @@
+from pathlib import Path
+
+import pytest
+
+import ellipsym as es
+from ellipsym.reports.sections.bound_documents import bound_document
+from ellipsym.reports.sections.structured import structured_document
+from ellipsym.reports.write import write
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture
+def latex_of(tmp_path):
+    def written(document):
+        write(document, tmp_path, pdf=False)
+        return "\n".join(path.read_text() for path in sorted(tmp_path.glob("*.tex")))
+
+    return written
+
+
+def test_a_report_of_numbers_holds_the_table_and_the_theory(latex_of):
+    model = es.model("student", dim=2, values={"lambda": 2, "eta": 1})
+    latex = latex_of(bound_document(es.bound(model, [10, 30], unknown="eta")))
+    # A = 2/3, so that the intrinsic bound is 4/(AM).
+    assert "0.6000" in latex and "0.2000" in latex and "Unknown parameters" in latex and "addplot" in latex
+
+
+def test_a_report_of_formulas_holds_the_entries(latex_of):
+    latex = latex_of(
+        bound_document(es.bound_formulas(es.model("gaussian", dim=2, complex=True), 7, "identity"))
+    )
+    assert r"\frac{1}{14}" in latex
+
+
+def test_a_structured_report_names_the_singular_direction_and_escapes_the_title(latex_of, tmp_path):
+    text = (EXAMPLES / "direction_finding.toml").read_text().replace("heavy-tailed", "100% & more")
+    (tmp_path / "model.toml").write_text(text)
+    stored = es.read_model_file(tmp_path / "model.toml", {"snr": 10})
+    latex = latex_of(structured_document(es.structured_bound(stored.structured, 100)))
+    assert r"100\% \& more" in latex and "cannot identify" in latex and "2.885" in latex
