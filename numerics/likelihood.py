@@ -20,6 +20,8 @@ SLOPE_STEP = 1e-5
 CURVATURE_STEP = 2e-3
 #: A search has ended when a fresh one gains less than this in the log-likelihood.
 SETTLED = 1e-5
+#: A sample with this share of all the weight has captured the location.
+CAPTURED = 0.9
 ROUNDS = 25
 STEPS_EACH = 60
 
@@ -67,9 +69,18 @@ class Likelihood:
     def maximise(self, estimate: Estimate, moves_location: bool) -> Estimate:
         for _ in range(ROUNDS):
             earlier, estimate = estimate, self._search(estimate, moves_location)
-            if estimate.log_likelihood < earlier.log_likelihood + SETTLED:
+            if estimate.log_likelihood < earlier.log_likelihood + SETTLED or (
+                moves_location and self.is_captured(estimate)
+            ):
                 return estimate
         raise NoAnswerError("The search for its maximum likelihood did not settle.")
+
+    def is_captured(self, estimate: Estimate) -> bool:
+        """Whether the location has fallen into the pole that an infinite g(0) puts at one sample."""
+        near, nearer = self.density(estimate).log_kernel([1e-100, 1e-200])
+        lengths = self._lengths(estimate)
+        pulls = np.abs(self._length_slopes(estimate.radial, lengths))
+        return bool(nearer > near + 1e-3 and (lengths.min() == 0 or pulls.max() > CAPTURED * pulls.sum()))
 
     def density(self, estimate: Estimate) -> RadialDensity:
         return self.family.at(*self.space.values(estimate.radial[:-1]))

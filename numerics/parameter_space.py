@@ -2,7 +2,7 @@
 
 import numpy as np
 import sympy as sp
-from scipy.special import expit
+from scipy.special import expit, logit
 from scipy.stats import qmc
 
 from ellipsym.derive.domain import excess, is_inequality
@@ -13,7 +13,7 @@ from ellipsym.numerics.gateway import lambdify
 #: Coordinates run to ±REACH: a parameter keeps from 0.001 to 1000 away from its one bound.
 REACH = float(np.log(1000))
 MAX_PARAMETERS = 6
-STARTS_EACH = 6
+STARTS_EACH = 4
 
 
 class ParameterSpace:
@@ -27,6 +27,7 @@ class ParameterSpace:
         self._admitted = lambdify(self.symbols, sp.Piecewise((1, sp.And(*conditions)), (0, True)))
         margins = [excess(condition).as_numer_denom() for condition in conditions if is_inequality(condition)]
         numerators = [numerator for numerator, denominator in margins if denominator.is_positive]
+        self._typical = [model.typical[name] for name in model.parameters]
         self._lines = []
         for index, symbol in enumerate(self.symbols):
             own = [m for m in numerators if m.has(symbol) and not m.has(*self.symbols[index + 1 :])]
@@ -42,22 +43,44 @@ class ParameterSpace:
     def values(self, coordinates: np.ndarray) -> list[float]:
         values: list[float] = []
         for z, lines in zip(coordinates, self._lines, strict=True):
-            slopes, intercepts = lines(*values).reshape(-1, 2).T
-            low = (-intercepts[slopes > 0] / slopes[slopes > 0]).max(initial=-np.inf)
-            high = (-intercepts[slopes < 0] / slopes[slopes < 0]).min(initial=np.inf)
-            if np.isfinite(low) and np.isfinite(high):
-                values.append(low + (high - low) * expit(z))
-            elif np.isfinite(low) or np.isfinite(high):
-                values.append(low + np.exp(z) if np.isfinite(low) else high - np.exp(z))
-            else:
-                values.append(np.sinh(z))
+            low, high = _interval(lines(*values))
+            values.append(_value(z, low, high))
         return values
 
     def admits(self, values: list[float]) -> bool:
         return bool(self._admitted(*values))
 
     def starts(self) -> np.ndarray:
-        """Evenly spread coordinates to begin a search from."""
+        """Evenly spread coordinates to begin a search from: in the typical ranges, where those are allowed."""
         if not (count := len(self.symbols)):
             return np.zeros((1, 0))
-        return 5.5 * qmc.Halton(count, scramble=False).random(STARTS_EACH * count + 1)[1:] - 2.5
+        shares = qmc.Halton(count, scramble=False).random(STARTS_EACH * count + 1)[1:]
+        starts = 4 * shares - 1
+        for start, row in zip(starts, shares, strict=True):
+            for index, (first, last) in enumerate(self._typical):
+                value = (
+                    first * (last / first) ** row[index] if first > 0 else first + (last - first) * row[index]
+                )
+                low, high = _interval(self._lines[index](*self.values(start)[:index]))
+                if low < value < high:
+                    start[index] = _coordinate(value, low, high)
+        return starts
+
+
+def _value(coordinate: float, low: float, high: float) -> float:
+    if np.isfinite(low):
+        return low + ((high - low) * expit(coordinate) if np.isfinite(high) else np.exp(coordinate))
+    return high - np.exp(coordinate) if np.isfinite(high) else np.sinh(coordinate)
+
+
+def _coordinate(value: float, low: float, high: float) -> float:
+    if np.isfinite(low):
+        return logit((value - low) / (high - low)) if np.isfinite(high) else np.log(value - low)
+    return np.log(high - value) if np.isfinite(high) else np.arcsinh(value)
+
+
+def _interval(lines: np.ndarray) -> tuple[float, float]:
+    """Where every slope × x + intercept is positive."""
+    slopes, intercepts = lines.reshape(-1, 2).T
+    low = (-intercepts[slopes > 0] / slopes[slopes > 0]).max(initial=-np.inf)
+    return low, (-intercepts[slopes < 0] / slopes[slopes < 0]).min(initial=np.inf)

@@ -73,10 +73,15 @@ class RadialDensity:
         # At 0 a formula such as t K(t) has only a limit, and t² overflows long before its logarithm does.
         lost = ~np.isfinite(logs) & (q >= 0) & (q < self.upper) & ((q != 0) | np.isnan(logs))
         if lost.any():
-            x = np.maximum(self.to_axis(q[lost]), -END)
-            jacobian = np.log1p(-q[lost] / self.upper)
-            logs[lost] = self(x) - self.family.half_dimension * np.log(self.from_axis(x)) - jacobian
+            logs[lost] = self._log_kernel_on_axis(np.maximum(self.to_axis(q[lost]), -END))
+            near, nearer = self._log_kernel_on_axis(np.array([-END / 2, -END]))
+            if abs(nearer - near) > 1e-3:
+                logs[lost & (q == 0)] = (nearer - near) * np.inf
         return np.where((q < 0) | (q > self.upper) | np.isposinf(q), -np.inf, logs)
+
+    def _log_kernel_on_axis(self, x: np.ndarray) -> np.ndarray:
+        q = self.from_axis(x)
+        return self(x) - self.family.half_dimension * np.log(q) - np.log1p(-q / self.upper)
 
     def log_normaliser(self, log_mass: float) -> float:
         """log c, for which c exp(log_kernel(Q)) is the density of a sample with unit scatter."""

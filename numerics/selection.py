@@ -62,7 +62,7 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """`candidates` run from best to worst by `criterion`. `failed` gives the cause for each family with no fit."""
+    """`candidates` run from best to worst by `criterion`. `failed` says why any other family has no fit."""
 
     candidates: tuple[Candidate, ...]
     failed: dict[str, str]
@@ -78,7 +78,7 @@ class Selection:
 
     def excess(self, candidate: Candidate) -> float:
         """How far its criterion lies above the best one's."""
-        return getattr(candidate, self.criterion) - getattr(self.best, self.criterion)
+        return max(getattr(candidate, self.criterion) - getattr(self.best, self.criterion), 0.0)
 
     def _repr_html_(self) -> str:
         import pandas as pd
@@ -172,7 +172,9 @@ def _candidate(label: str, model: Model, pilots: list[Fit]) -> Candidate:
         if moved := _with_location(likelihood, estimate):
             estimate = moved
         else:
-            notes.append("Its likelihood has no maximum in the location, which is held at a first estimate.")
+            notes.append(
+                "Its likelihood is infinite at each sample, so the location is held at a first estimate."
+            )
 
     rounded = (float(f"{value:.{DIGITS}g}") for value in likelihood.density(estimate).values)
     values = dict(zip(model.parameters, rounded, strict=True))
@@ -204,23 +206,16 @@ def _candidate(label: str, model: Model, pilots: list[Fit]) -> Candidate:
 
 
 def _with_location(likelihood: Likelihood, held: Estimate) -> Estimate | None:
-    """The maximum over the location too. If g(0) is infinite there is none: it would fall onto a sample."""
-
-    def has_pole(estimate: Estimate) -> bool:
-        near, nearer = likelihood.density(estimate).log_kernel([1e-100, 1e-200])
-        return bool(nearer > near + 1e-3)
-
-    if has_pole(held):
-        return None
+    """The maximum over the location too, or None if the search falls onto a sample where g is infinite."""
     try:
         moved = likelihood.maximise(held, moves_location=True)
     except NoAnswerError:
         return None
-    return None if has_pole(moved) else moved
+    return None if likelihood.is_captured(moved) else moved
 
 
 def _without_redundancy(model: Model) -> Model:
-    """Set each parameter whose score is one that a constant, the scale and the other parameters already give."""
+    """Set each parameter that does nothing which the scale and the other parameters cannot do."""
     space = ParameterSpace(model)
     if not space.symbols:
         return model

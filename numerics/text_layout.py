@@ -49,6 +49,13 @@ def find_layout(lines: list[Line], name: str) -> Layout:
     except csv.Error as error:
         raise InputError(f"{name} cannot be read as a table: {error}.") from None
     separator = max(SEPARATORS, key=lambda separator: _digits_read(parsed[separator]))
+    # One column with decimal commas needs its name to tell it from two columns with a cell missing.
+    if (
+        _usual_width(parsed[separator]) == 1
+        and ("," in head[0] or _is_number(head[0]))
+        and _usual_width(parsed[","]) > 1
+    ):
+        separator = ","
     rows = parsed[separator]
     width = _usual_width(rows)
     body = [row for row in rows if len(row) == width]
@@ -56,7 +63,12 @@ def find_layout(lines: list[Line], name: str) -> Layout:
     if not numeric:
         raise InputError(f"{name} holds no column of numbers.")
 
-    start = next(i for i, row in enumerate(rows) if _is_data(row, numeric, width))
+    whole = (
+        i for i, row in enumerate(rows) if len(row) == width and all(_is_number(row[j]) for j in numeric)
+    )
+    start = next(whole, len(rows) - 1)
+    while start and _is_data(rows[start - 1], numeric, width):
+        start -= 1
     header = None
     if _is_numbered_header(rows[start:]):
         header = [""] + [f"column {j + 1}" for j in range(1, width)] if not rows[start][0] else None
@@ -112,15 +124,15 @@ def _short_header(names: list[str], rows: list[list[str]], first: Line, name: st
     """A line with one cell too few: R's header over row names, one without a last separator, or a title."""
     if not any(row[-1] for row in rows):
         return [*names, ""]
-    labels = [row[0] for row in rows]
-    is_labelled = not any(map(_is_number, labels)) or labels[:2] == ["1", "2"] or first[1].startswith('"')
-    if is_labelled and len(set(labels)) == len(labels):
-        return ["", *names]
     if len(names) == 1 and all(re.fullmatch(r"-?\d+,\d+", ",".join(row)) for row in rows) and "," in first[1]:
         raise InputError(
             f"{name}, line {first[0]}: '{first[1]}' may be two numbers, or one with a decimal comma. "
             "Name both columns, or save the file with decimal points."
         )
+    labels = [row[0] for row in rows]
+    is_labelled = not any(map(_is_number, labels)) or labels[:2] == ["1", "2"] or first[1].startswith('"')
+    if is_labelled and len(set(labels)) == len(labels):
+        return ["", *names]
     return None
 
 
