@@ -6,8 +6,9 @@ from typing import Any
 
 import sympy as sp
 
+from ellipsym.derive import theorem
 from ellipsym.derive.asymptotics import estimator_constants
-from ellipsym.derive.constants import generator_constants
+from ellipsym.derive.constants import generator_constants, irregularity
 from ellipsym.derive.errors import NoAnswerError
 from ellipsym.derive.expectation import expectation
 from ellipsym.derive.model import Model
@@ -45,9 +46,7 @@ def assess(estimator: Estimator, example: Model, scatter_scale: float) -> Assess
             dict(rank_constants(example.general(), estimator)),
             dict(rank_constants(example, estimator, digits=DIGITS)),
         )
-    numbers = estimator_constants(
-        example, estimator, digits=DIGITS, numeric=True, scatter_scale=scatter_scale
-    )
+    numbers = estimator_constants(example, estimator, digits=DIGITS, scatter_scale=scatter_scale)
     formulas = estimator_constants(example.general(), estimator, scatter_scale=scatter_scale)
     found: list[dict[str, Quantity]] = []
     note = ""
@@ -65,5 +64,6 @@ def example_values(example: Model, expectations: Iterable[str | sp.Expr]) -> lis
     """The generator's constants that are numbers. A power leaves g, and so its normaliser, up to a factor."""
     constants = generator_constants(example, numeric=True)
     left_out = {"psi", "density", *(["normaliser"] if example.power else [])}
+    left_out |= set(theorem.GENERATOR) if irregularity(example) else set()
     own = (expectation(example, f, digits=DIGITS, numeric=True) for f in expectations)
     return [*(constants[name] for name in constants if name not in left_out), *own]

@@ -43,7 +43,7 @@ class Sweep:
         return None
 
 
-DIMENSIONS = Sweep("N", (2, 3, 4, 8, 16), (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16))
+DIMENSIONS = Sweep("N", (2, 3, 4, 5, 8, 16), (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16))
 
 
 def example_of(model: Model) -> Model:
@@ -100,22 +100,24 @@ def listed_sweep(name: str | None, values: Iterable[Any]) -> Sweep:
     return Sweep(name, marks, tuple(sorted({*marks, *(between if name else map(float, np.rint(between)))})))
 
 
-def shape_sweep(example: Model, names: Sequence[str]) -> Sweep | None:
-    """Over the first of `names` that changes the shape of the generator, and not just its scale."""
-    for name in names:
+def shape_sweep(example: Model, given: Model) -> Sweep | None:
+    """Over the first parameter that changes the generator's shape, and not just its scale. Open ones lead."""
+    scale = given.generator.family and given.generator.family.scale
+    for name in (name for name in (*given.parameters, *given.values) if name != scale):
         value, (low, high) = float(example.values[name]), example.typical[name]
-        low, high = min(low, value), max(high, 2 * value)
-        for _ in range(2):
-            sweep = Sweep(name, (), _spread(low, high))
-            members = {x: member for x in sweep.values if (member := sweep.member(example, x))}
-            if len(members) < 2 or len(members) == len(sweep.values):
-                break
-            low, high = min(members), max(members)
-        if len(members) > 2 and _varies(
-            list(members.values())[len(members) // 2 :: max(len(members) // 3, 1)]
-        ):
-            return Sweep(name, _round_marks(min(members), max(members)), tuple(members))
+        members = _members(example, name, min(low, value), max(high, 2 * value))
+        if 1 < len(members) < CURVE_POINTS:
+            members = _members(example, name, min(members), max(members))
+        if len(members) > 2 and _varies([*members.values()][len(members) // 2 :: len(members) // 3]):
+            own = [value] if name in given.values else []
+            marks = sorted({*_round_marks(min(members), max(members)), *own})
+            return Sweep(name, tuple(marks), tuple(members))
     return None
+
+
+def _members(example: Model, name: str, low: float, high: float) -> dict[float, Model]:
+    sweep = Sweep(name, (), _spread(low, high))
+    return {x: member for x in sweep.values if (member := sweep.member(example, x))}
 
 
 def _varies(members: Sequence[Model]) -> bool:

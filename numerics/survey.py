@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,13 +11,13 @@ import numpy as np
 from ellipsym.derive.constants import irregularity
 from ellipsym.derive.constraints import Constraint, read_constraint
 from ellipsym.derive.errors import EllipsymError, InputError, NoAnswerError
+from ellipsym.derive.information import Information
 from ellipsym.derive.model import Model
 from ellipsym.derive.weights import Estimator
 from ellipsym.numerics.bound_arrays import BoundArrays, Indices
-from ellipsym.numerics.bounds import bound
 from ellipsym.numerics.efficiency import Efficiencies, Yardstick
 from ellipsym.numerics.example import DIMENSIONS, Sweep, example_of, listed_sweep, shape_sweep
-from ellipsym.numerics.generator_information import sample_counts
+from ellipsym.numerics.generator_information import generator_information, sample_counts
 from ellipsym.numerics.rank_variance import rank_sigma1
 from ellipsym.numerics.scatter import ScatterSource, read_scatter
 from ellipsym.numerics.shapes import ShapeCovariance
@@ -27,14 +27,16 @@ if TYPE_CHECKING:
     from ellipsym.numerics.studies.results import Simulation
 
 MOST_MARKS = 40
+#: Floats stand in for mpmath along a sweep only if they agree with it this well at the example.
+AGREEMENT = 1e-8
 _yardstick = lru_cache(maxsize=64)(Yardstick)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Survey:
-    """`example` has the user's values, and round ones for the rest. Each sweep varies one thing about it.
+    """`example` has the user's values, and round ones for the rest. A sweep varies one thing about it.
 
-    `table` is from mpmath and `curve` from floats. Both leave out the values at which there is no bound.
+    Tables and curves are by the swept value, and leave out those at which there is no bound.
     """
 
     example: Model
@@ -43,23 +45,104 @@ class Survey:
     #: 'identity' or 'toeplitz:RHO', which have a meaning in every dimension, or None for a given matrix.
     scatter_name: str | None
     constraint: Constraint
+    estimators: tuple[Estimator, ...]
     sweep: Sweep
-    table: Mapping[float, Indices]
-    curve: Mapping[float, Indices]
     efficiency_sweep: Sweep
-    #: By the estimator's label.
-    efficiencies: Mapping[str, Mapping[float, Efficiencies]]
-    simulation: "Simulation | None"
+    simulation: "Simulation | None" = None
 
     @property
     def scatter_scale(self) -> float:
-        return _mean_diagonal(self.scatter)
+        return float(self.scatter.diagonal().real.mean())
+
+    @cached_property
+    def table(self) -> dict[float, Indices]:
+        return self._indices(self.sweep.marks)
+
+    @cached_property
+    def curve(self) -> dict[float, Indices]:
+        return self._indices(self.sweep.values) if self.floats_agree else self.table
+
+    @cached_property
+    def efficiencies(self) -> dict[str, dict[float, Efficiencies]]:
+        """By the estimator's label."""
+        return {
+            each.label: dict(self._efficiency_curve(each)) for each in self.estimators if self.floats_agree
+        }
+
+    @cached_property
+    def floats_agree(self) -> bool:
+        """Whether floating-point quadrature gives mpmath's information, at the example or near it."""
+        others = (member for _, member in self._members(self.sweep, self.sweep.marks))
+        model = next(others, None) if irregularity(self.example) else self.example
+        with suppress(NoAnswerError):
+            if model is not None:
+                pair = _yardstick(model).information, generator_information(model)
+                fast, exact = ((each.location, each.a2, each.scale) for each in pair)
+                return np.allclose(fast, exact, rtol=AGREEMENT, atol=0)
+        return False
+
+    def _information(self, member: Model) -> Information:
+        return _yardstick(member).information if self.floats_agree else generator_information(member)
+
+    def _members(self, sweep: Sweep, values: Sequence[float]) -> Iterator[tuple[float, Model]]:
+        """Those that have a bound."""
+        for x in values:
+            with suppress(NoAnswerError):
+                if (member := sweep.member(self.example, x)) and not irregularity(member):
+                    yield x, member
+
+    @cached_property
+    def _covariance(self) -> ShapeCovariance:
+        return ShapeCovariance(self.scatter, self.constraint, self.example.is_complex)
+
+    def _indices(self, values: Sequence[float]) -> dict[float, Indices]:
+        found = {}
+        for x, member in self._members(self.sweep, values):
+            with suppress(EllipsymError):
+                scatter, covariance, known = self.scatter, self._covariance, self._information(member)
+                if self.sweep.name == "N":
+                    scatter = read_scatter(self.scatter_name, member.dim, member.is_complex)
+                    covariance = ShapeCovariance(scatter, self.constraint, member.is_complex)
+                samples = np.float64(self.samples if self.sweep.name else x)
+                found[x] = BoundArrays(scatter, covariance, known, known, samples).indices
+        return found
+
+    def _efficiency_curve(self, estimator: Estimator) -> Iterator[tuple[float, Efficiencies]]:
+        sigma = {"huber-trace": self.scatter_scale, "mle": 1.0}.get(estimator.kind)
+        for x, member in self._members(self.efficiency_sweep, self.efficiency_sweep.values):
+            with suppress(EllipsymError):
+                yardstick = _yardstick(member)
+                if estimator.kind == "rank":
+                    yield x, Efficiencies(yardstick.shape_efficiency(rank_sigma1(member, estimator)), np.nan)
+                else:
+                    weights = estimator.weights(member.dim, member.is_complex, member)
+                    yield x, yardstick.efficiencies(weights, sigma)
+
+    def simulated(self, **arguments: Any) -> "Survey":
+        """With a simulation at the table's points. `arguments` are `simulate`'s, such as `runs`."""
+        from ellipsym.numerics.studies.simulate import simulate  # it loads Numba
+
+        if any(each.location_weight is not None or each.settings for each in self.estimators):
+            raise InputError(
+                "A simulation takes each estimator whole, as in student(4): with no --location-weight, and "
+                "no constant from --set."
+            )
+        name, labels = self.sweep.name, [each.label for each in self.estimators]
+        marks = [mark for mark in self.sweep.marks if self.sweep.member(self.example, mark)]
+        arguments |= {"scatter": self.scatter_name or self.scatter, "constraint": self.constraint.label}
+        if name is None:
+            return replace(self, simulation=simulate(self.example, [*map(int, marks)], labels, **arguments))
+        family = self.example.without(name)
+        return replace(
+            self, simulation=simulate(family, self.samples, labels, sweep={name: marks}, **arguments)
+        )
 
     def to_json(self) -> dict[str, Any]:
         name = self.sweep.name or "M"
         return {
             "example": self.example.to_json(),
             "samples": self.samples,
+            "scatter": self.scatter_name,
             "constraint": self.constraint.statement,
             "points": [{"values": {name: x}, "bounds": bounds.to_json()} for x, bounds in self.table.items()],
             "simulation": self.simulation and self.simulation.to_json(),
@@ -73,97 +156,25 @@ def survey(
     scatter: ScatterSource,
     constraint: str,
     sweep: Mapping[str, Sequence[Any]],
-    study: Mapping[str, Any] | None,
+    keeps_dimension: bool,
 ) -> Survey:
-    """`study` holds `simulate`'s own arguments, such as `runs`, if a simulation is wanted."""
+    """The sweep is the one listed, or else over a parameter of the shape, over N, or over M."""
     counts = [] if samples is None else [int(count) for count in sample_counts(samples).ravel()]
-    lists = {**sweep, **({None: counts} if len(counts) > 1 else {})}
+    lists: dict[str | None, Sequence[Any]] = {**sweep, **({None: counts} if len(counts) > 1 else {})}
     if len(lists) > 1 or not all(0 < len(values) <= MOST_MARKS for values in lists.values()):
         raise InputError(f"A report plots against one parameter, or against M, at up to {MOST_MARKS} values.")
-    is_named = names_scatter(scatter)
-    if not is_named:
+    name = scatter if names_scatter(scatter) else None
+    if name is None:
         model = model.at(dim=len(read_scatter(scatter, model.dim, model.is_complex)))
     # Every listed value must give a model; the middle one stands as the example.
-    listed = [model.at({name: value}) for name, values in sweep.items() for value in values]
+    listed = [model.at({parameter: value}) for parameter, values in sweep.items() for value in values]
     example = example_of(listed[len(listed) // 2] if listed else model)
     matrix, rule = read_scatter(scatter, example.dim, model.is_complex), read_constraint(constraint)
-    ShapeCovariance(matrix, rule, model.is_complex)
+    ShapeCovariance(matrix, rule, model.is_complex)  # refuses a constraint that this scatter cannot meet
     count = counts[len(counts) // 2] if counts else max(100, 10 * example.dim)
 
-    given = next((listed_sweep(name, values) for name, values in lists.items()), None)
-    family = model.generator.family
-    names = [name for name in (*model.parameters, *model.values) if name != (family and family.scale)]
-    by_shape = given if given and given.name else shape_sweep(example, names)
-    by_dimension = DIMENSIONS if is_named and not study else None
+    given = next((listed_sweep(*each) for each in lists.items()), None)
+    by_shape = given if given and given.name else shape_sweep(example, model)
+    by_dimension = None if keeps_dimension or model.dim else DIMENSIONS
     across = given or by_shape or by_dimension or listed_sweep(None, [count * k for k in (1, 2, 5, 10)])
-
-    def settings(values: Sequence[float]) -> Iterator[tuple[float, Model, int, np.ndarray]]:
-        for x, member in _regular_members(example, across, values):
-            own = read_scatter(scatter, member.dim, model.is_complex) if across.name == "N" else matrix
-            yield x, member, count if across.name else int(x), own
-
-    table, curve = {}, {}
-    for x, member, size, own in settings(across.marks):
-        with suppress(EllipsymError):
-            table[x] = bound(member, size, own, rule).points[0].bounds
-    for x, member, size, own in settings(across.values):
-        with suppress(EllipsymError):
-            information, covariance = (
-                _yardstick(member).information,
-                ShapeCovariance(own, rule, model.is_complex),
-            )
-            curve[x] = BoundArrays(own, covariance, information, information, np.float64(size)).indices
-    along = by_shape or DIMENSIONS
-    efficiencies = {
-        each.label: _efficiency_curve(example, along, each, _mean_diagonal(matrix)) for each in estimators
-    }
-    simulation = study and _simulated(
-        example, across, count, estimators, {"scatter": scatter, "constraint": constraint, **study}
-    )
-    name = scatter if is_named else None
-    return Survey(
-        example, count, matrix, name, rule, across, table, curve, along, efficiencies, simulation or None
-    )
-
-
-def _mean_diagonal(matrix: np.ndarray) -> float:
-    return float(matrix.diagonal().real.mean())
-
-
-def _regular_members(example: Model, sweep: Sweep, values: Sequence[float]) -> Iterator[tuple[float, Model]]:
-    for x in values:
-        with suppress(NoAnswerError):
-            if (member := sweep.member(example, x)) and not irregularity(member):
-                yield x, member
-
-
-def _efficiency_curve(
-    example: Model, sweep: Sweep, estimator: Estimator, scatter_scale: float
-) -> dict[float, Efficiencies]:
-    curve = {}
-    for x, member in _regular_members(example, sweep, sweep.values):
-        with suppress(EllipsymError):
-            yardstick = _yardstick(member)
-            if estimator.kind == "rank":
-                curve[x] = Efficiencies(yardstick.shape_efficiency(rank_sigma1(member, estimator)), np.nan)
-                continue
-            weights = estimator.weights(member.dim, member.is_complex, member)
-            sigma = scatter_scale if weights.rescales else 1.0 if estimator.kind == "mle" else None
-            curve[x] = yardstick.efficiencies(weights, sigma)
-    return curve
-
-
-def _simulated(
-    example: Model, sweep: Sweep, samples: int, estimators: Sequence[Estimator], arguments: Mapping[str, Any]
-) -> "Simulation":
-    from ellipsym.numerics.studies.simulate import simulate  # it loads Numba
-
-    labels = [estimator.label for estimator in estimators]
-    if any(estimator.location_weight is not None for estimator in estimators):
-        raise InputError(
-            "A simulation takes each estimator's own location weight. Leave out --location-weight."
-        )
-    if sweep.name is None:
-        return simulate(example, [int(mark) for mark in sweep.marks], labels, **arguments)
-    marks = [mark for mark in sweep.marks if sweep.member(example, mark)]
-    return simulate(example.without(sweep.name), samples, labels, sweep={sweep.name: marks}, **arguments)
+    return Survey(example, count, matrix, name, rule, tuple(estimators), across, by_shape or DIMENSIONS)

@@ -96,14 +96,12 @@ def report(
         raise InputError(f"A report compares up to {MOST_ESTIMATORS} estimators, not {len(chosen)}.")
     expectations = tuple(expectations)
     general = derivation(model.general(), expectations=expectations)
-    study = (
-        None
-        if runs is None
-        else {"runs": runs, "seed": seed, "centre": centre, "jobs": jobs, "progress": True}
-    )
+    scatter = SCATTER if scatter is None else scatter
     numbers = survey(
-        model, chosen, samples, SCATTER if scatter is None else scatter, constraint, sweep or {}, study
+        model, chosen, samples, scatter, constraint, sweep or {}, keeps_dimension=runs is not None
     )
+    if runs is not None:
+        numbers = numbers.simulated(runs=runs, seed=seed, centre=centre, jobs=jobs, progress=True)
     # A power has a formula only where E{Q} has one.
     is_open = model.power is not None and general.generator["E_Q"].form != "closed"
     special = derivation(numbers.example if is_open else model, expectations=expectations)
@@ -143,9 +141,9 @@ def _abstract(general: Derivation, numbers: Survey) -> Text:
         "{estimators}{simulation} Every closed form has been checked against numerical quadrature.",
         what=f"the {general.model.title} generator" if general.model.name else "one density generator",
         bounds=bounds,
-        estimators=" We also give the asymptotic covariances of some estimators" * bool(numbers.efficiencies),
+        estimators=" We also give the asymptotic covariances of some estimators" * bool(numbers.estimators),
         simulation=(", and compare them with a simulation." if numbers.simulation else ".")
-        * bool(numbers.efficiencies),
+        * bool(numbers.estimators),
     )
 
 

@@ -101,8 +101,7 @@ def results_section(
         Paragraph("The moments, each with any condition under which it is finite, are"),
         *statements(moments, model),
         *special_functions(each.expr for each in (*constants.values(), *general.expectations)),
-        Paragraph("The information on the location and on the scatter rests on the constants"),
-        *(_information(constants[name], model, last=name == INFORMATION[-1]) for name in INFORMATION),
+        *([] if general.irregularity else _information_constants(general)),
         *_special_case(general, special),
         paragraph("{table} gives the values for one example.", table=Ref("values")),
         Table(
@@ -122,13 +121,17 @@ def example_words(example: Model, without: str | None = None, more: Sequence[Tex
     return [*listed([*setting(example, without), *more]), *rescaled]
 
 
-def _information(quantity: Quantity, model: Model, last: bool) -> Equation:
-    """The definition, and then the closed form if there is one. An integral is not repeated."""
-    definition = theorem_formula(theorem.GENERATOR[quantity.name], model.is_complex, _MOMENT_NAMES)
-    end = "." if last else ","
-    if quantity.form == "integral":
-        return equation(symbol_of(quantity, model), definition, end=end)
-    return statement(quantity, model, definition, end=end)
+def _information_constants(general: Derivation) -> Iterator[Block]:
+    """Each definition, and then the closed form if there is one. An integral is not repeated."""
+    model = general.model
+    yield Paragraph("The information on the location and on the scatter rests on the constants")
+    for name, end in zip(INFORMATION, ",,,.", strict=True):
+        quantity = general.generator[name]
+        definition = theorem_formula(theorem.GENERATOR[name], model.is_complex, _MOMENT_NAMES)
+        if quantity.form == "integral":
+            yield equation(symbol_of(quantity, model), definition, end=end)
+        else:
+            yield statement(quantity, model, definition, end=end)
 
 
 def _special_case(general: Derivation, special: Derivation) -> list[Block]:
@@ -190,9 +193,9 @@ def checks_section(general: Derivation, estimators: Sequence[tuple[Text, Sequenc
             for (form, check), symbols in alike.items()
         ]
     introduction = Paragraph(
-        "A closed form is kept only if it agrees with quadrature of its definition. The values in tables are "
-        "by quadrature in mpmath, and the curves by quadrature in floating point. Each result follows, with "
-        "its form and its check."
+        "A closed form is kept only if it agrees with quadrature of its definition. The example's values are "
+        "from mpmath. Along a sweep, floating-point quadrature is used if it agrees with mpmath at one point "
+        "to 8 digits. Each result follows, with its form and its check."
     )
     return Section("Checks", [introduction, Items(items)], "checks")
 
