@@ -12,22 +12,27 @@ from ellipsym.derive.errors import InputError
 from ellipsym.derive.shape_covariance import ConstrainedShape, coordinates, field_factor
 from ellipsym.derive.symbols import N
 from ellipsym.numerics.gateway import lambdify
+from ellipsym.numerics.linalg import adjoint, cholesky_pair
 
 Array = NDArray[Any]
 #: The most rows of a matrix over vec or vecs. That is N = 70 for real data and 50 for complex.
 MAX_ROWS = 2500
 
 
-def normalise(scatter: ArrayLike, constraint: str | Constraint = "trace") -> Array:
-    """The shape Σ/S(Σ) of each matrix in `scatter`, which may have leading batch axes. NaN stays NaN."""
+def normalise(scatter: ArrayLike, constraint: str | Constraint = "trace", *, strict: bool = True) -> Array:
+    """The shape Σ/S(Σ) of each matrix in `scatter`, which may have leading batch axes. NaN stays NaN.
+
+    A matrix with no positive multiple that meets the constraint is an error or, unless `strict`, NaN.
+    """
     matrices, rule = np.asarray(scatter), read_constraint(constraint)
     rule.require_fit(matrices.shape[-1])
     with np.errstate(all="ignore"):
         unit = matrices / np.einsum("...ii", matrices).real[..., None, None] * matrices.shape[-1]
         scale = _evaluate(rule.scale, rule, unit)
-    if np.any(~(np.isfinite(scale) & (scale > 0)) & np.isfinite(unit).all(axis=(-2, -1))):
-        raise InputError(f"No positive multiple of the scatter meets the constraint '{rule.statement}'.")
-    return unit / scale[..., None, None]
+        is_met = np.isfinite(scale) & (scale > 0)
+        if strict and np.any(~is_met & np.isfinite(unit).all(axis=(-2, -1))):
+            raise InputError(f"No positive multiple of the scatter meets the constraint '{rule.statement}'.")
+        return unit / np.where(is_met, scale, np.nan)[..., None, None]
 
 
 def _evaluate(formula: sp.Expr, rule: Constraint, matrices: Array) -> Array:
@@ -40,8 +45,12 @@ def _measured(measure: Measure, matrices: Array) -> Array:
     if isinstance(measure, Entry):
         return matrices[..., measure.row, measure.column].real
     if measure.power == 0:
-        return np.exp(np.linalg.slogdet(matrices)[1] / dim)
-    powers = np.linalg.matrix_power(matrices, measure.power)
+        sign, logarithm = np.linalg.slogdet(matrices)
+        return np.where(sign.real > 0, np.exp(logarithm / dim), np.nan)
+    if measure.power < 0:
+        whitener = cholesky_pair(matrices)[1]
+        matrices = adjoint(whitener) @ whitener
+    powers = np.linalg.matrix_power(matrices, abs(measure.power))
     return (np.einsum("...ii", powers).real / dim) ** (1 / measure.power)
 
 
@@ -135,7 +144,7 @@ class ShapeCovariance:
         size = diagonal.max(axis=-1)
         V, W = self.shape / size[..., None, None], self._tilt / size[..., None, None]
         column = np.take_along_axis(V, diagonal.argmax(axis=-1)[..., None, None], axis=-1)
-        B = V - column * column.conj().swapaxes(-2, -1)
+        B = V - column * adjoint(column)
         D = 2 * V - B
 
         basis = np.stack([V, B, B + W, W], axis=-3)

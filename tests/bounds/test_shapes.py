@@ -21,6 +21,10 @@ def test_closed_form_equals_the_svd_route(paper, constraint, is_complex, dim, a1
     assert covariance.trace(*arguments) == pytest.approx(np.trace(expected).real, rel=1e-8)
 
 
+@pytest.mark.parametrize(
+    ("constraint", "is_complex"),
+    [("trace", True), ("tr(V^-1) = N", False), ("V[1,1] + 2*V[2,2] + V[1,2]/3 = 5", True)],
+)
 def test_symbolic_matrix_equals_the_svd_route(paper, constraint, is_complex):
     coupling = sp.Rational(1, 2) + (sp.I / 3 if is_complex else 0)
     scatter = sp.Matrix([[2, coupling], [coupling.conjugate(), 3]])
@@ -68,6 +72,12 @@ def test_shapes_meet_their_constraint_in_any_units(paper, constraint, units):
 
 def test_a_failed_fit_stays_nan_in_a_batch(constraint):
     shapes = normalise([np.eye(2), np.full((2, 2), np.nan)], constraint)
+    assert np.isfinite(shapes[0]).all() and np.isnan(shapes[1]).all()
+
+
+@pytest.mark.parametrize("text", ["determinant", "tr(V^-1) = N", "V[1,2] = 1"])
+def test_a_matrix_that_cannot_meet_the_constraint_is_nan_unless_strict(text):
+    shapes = normalise([[[2, 1], [1, 2.0]], [[1, -1], [-1, 1]]], text, strict=False)
     assert np.isfinite(shapes[0]).all() and np.isnan(shapes[1]).all()
 
 
