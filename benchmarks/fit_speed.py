@@ -47,15 +47,13 @@ def against_statsmodels():
     )
     ours, theirs, default = np.min([[seconds(call) for call in calls] for _ in range(12)], axis=0)
     print("Tyler, N = 100, M = 10,000")
-    print(
-        f"  ellipsym     {ours * 1e3:6.0f} ms, {fit.iterations} iterations, error {error(fit.shape, truth):.0e}"
-    )
-    print(
-        f"  statsmodels  {theirs * 1e3:6.0f} ms, {peer.n_iter} iterations, error {error(peer.cov, truth):.0e}"
-    )
-    print(
-        f"  {theirs / ours:.2f} times faster (target 1.5), and {default / ours:.2f} times its default tolerance"
-    )
+    for name, cost, steps, shape in (
+        ("ellipsym", ours, fit.iterations, fit.shape),
+        ("statsmodels", theirs, peer.n_iter, peer.cov),
+    ):
+        print(f"  {name:12}{cost * 1e3:5.0f} ms, {steps} iterations, error {error(shape, truth):.0e}")
+    print(f"  {theirs / ours:.2f} times faster (target 1.5)")
+    print(f"  {default / ours:.2f} times faster than statsmodels at its default tolerance")
 
 
 def growth():
@@ -65,11 +63,9 @@ def growth():
         cost = min(seconds(lambda data=data: es.fit(data, "student(3)").standard_errors) for _ in range(2))
         tracemalloc.start()
         es.fit(data, "student(3)").standard_errors  # noqa: B018
-        peak = tracemalloc.get_traced_memory()[1]
+        peak = tracemalloc.get_traced_memory()[1] / data.nbytes
         tracemalloc.stop()
-        print(
-            f"  M = {samples:>9,}: {cost / samples * 1e6:.2f} µs a row, peak memory {peak / data.nbytes:.1f} times the data"
-        )
+        print(f"  M = {samples:>9,}: {cost / samples * 1e6:.2f} µs a row, memory {peak:.1f} times the data")
 
 
 if __name__ == "__main__":

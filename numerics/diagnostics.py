@@ -19,7 +19,7 @@ CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 121))
 
 @dataclass(frozen=True)
 class Quantiles:
-    """Sorted distances √t beside the law's. Of many samples, both tails are kept whole and the middle thinned."""
+    """Sorted distances √t beside the law's. Many samples are thinned in the middle, not in the tails."""
 
     expected: np.ndarray
     observed: np.ndarray

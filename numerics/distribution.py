@@ -50,7 +50,7 @@ class Distribution:
         return (normal.view(self.root.dtype) @ self.root.T + self.location).reshape(*batch, dim)
 
     def distances(self, x: ArrayLike) -> np.ndarray:
-        """The squared Mahalanobis distance of each point. The last axis has length N; at N = 1 it may be absent."""
+        """The squared Mahalanobis distance of each point. At N = 1 the last axis may be left out."""
         points, dim = np.asarray(x), len(self.location)
         if dim == 1 and points.shape[-1:] != (1,):
             points = points[..., None]

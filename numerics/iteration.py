@@ -138,7 +138,7 @@ def _accelerated(plain: Step, accelerator: Anderson, iteration: int) -> tuple[np
 
 
 def _warm_up(state: Whitened, weights: NumericWeights, is_joint: bool, most: int) -> tuple[Anderson, int]:
-    """Take a large fit's first steps in single precision, if they go well. Returns their history and number."""
+    """Take a large fit's first steps in single precision, if that works. Gives their history and number."""
     size = len(state.white), (weights.dim + 1) * as_real(state.location).shape[1]
     if state.white[0].size >= 10 * LARGE and np.isinf(weights.upper):
         rough, accelerator, earlier = state.in_single_precision(), Anderson(*size), np.inf

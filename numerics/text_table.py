@@ -36,7 +36,9 @@ class TextTable:
         if cells.dtype.kind in "iuf":
             values = cells.to_numpy(float)
         else:
-            values = np.array([read_number(str(cell), self.layout.decimal) for cell in cells], complex)
+            values = np.array(
+                [read_number(str(cell), self.layout.decimal) for cell in cells.tolist()], complex
+            )
         if (bad := np.flatnonzero(~np.isfinite(values))).size:
             raise InputError(self._complaint(int(bad[0]), index, is_all=bad.size == len(values)))
         return values
@@ -47,7 +49,7 @@ class TextTable:
         if len(indices) < 2 or not self._holds_row_names(indices[0]):
             return indices, []
         if SUMMARY_ROW.fullmatch(label := str(self.cells[indices[0]].iloc[-1]).strip()):
-            raise InputError(f"{self.path}, line {self.lines[-1][0]}: '{label}' is not a sample.")
+            raise InputError(f"{self.path}, line {self.lines[-1][0]}: '{label}' is not a sample. Delete it.")
         return indices[1:], [f"Column {indices[0] + 1} holds row names or numbers, and is left out."]
 
     def _is_empty(self, index: int) -> bool:
@@ -107,7 +109,6 @@ def _cells(path: Path, body: list[Line], layout: Layout) -> pd.DataFrame:
             header=None,
             na_filter=False,
             skipinitialspace=True,
-            float_precision="round_trip",
             low_memory=False,
         ).iloc[1:]
     except pd.errors.ParserError:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from ellipsym.reports.document import (
     Series,
     Table,
     Text,
+    equation,
     listed,
     number,
     paragraph,
@@ -92,59 +94,48 @@ def _ellipse_figure(plane: Plane, level: float) -> Figure:
 
 
 def _method(fit: Fit) -> Iterator[Block]:
-    functions = fit.weight_functions
+    functions, is_regularised = fit.weight_functions, fit.shrinkage is not None
     flip = r"^{\mathsf{H}}" if fit.is_complex else r"^{\mathsf{T}}"
-    offset = r"(\mathbf{x}_m - \hat{\boldsymbol{\mu}})"
+    offset, scatter = r"(\mathbf{x}_m - \hat{\boldsymbol{\mu}})", r"\hat{\boldsymbol{\Sigma}}"
     yield paragraph(
-        "The data are {samples} {field} samples of dimension {dim}, and the estimator is {name}. {centre} {lead}",
+        "The data are {samples} {field} samples of dimension {dim}, and the estimator is {name}. "
+        "{centre} {lead} solves",
         samples=Math(f"M = {fit.samples}"),
         dim=Math(f"N = {fit.dim}"),
         field="complex" if fit.is_complex else "real",
         name=Code(fit.estimator),
         centre=CENTRES[fit.centre],
-        lead="It starts from Tyler's estimate, which solves"
-        if fit.scores is not None
-        else "The scatter solves",
+        lead="The scatter" if fit.scores is None else "It starts from Tyler's scatter, which",
     )
     average = rf"\frac{{1}}{{M}} \sum_{{m=1}}^{{M}} u_2(t_m) {offset} {offset}{flip}"
-    if fit.shrinkage is not None:
+    if is_regularised:
         average = rf"\rho \mathbf{{I}} + (1 - \rho) {average}"
-    sign = r"\propto" if functions.rescales or fit.shrinkage is not None else "="
-    yield Equation(rf"\hat{{\boldsymbol{{\Sigma}}}} {sign} {average},")
+    has_trace = functions.rescales or is_regularised
+    yield Equation(" ".join([scatter, r"\propto" if has_trace else "=", average + ","]))
     yield paragraph(
-        "where {distance} and $u_2(t) =$ {u2}.{location}{trace}{scores} The iteration took {count} steps, to a "
-        "residual of {residual}.",
-        distance=Math(rf"t_m = {offset}{flip} \hat{{\boldsymbol{{\Sigma}}}}^{{-1}} {offset}"),
-        u2=functions.formulas[0],
-        location=prose(" The location is the mean with weights $u_1(t) =$ {u1}.", u1=functions.formulas[1])
-        if fit.centre == "joint"
-        else "",
-        trace=[
-            prose(r" The trace of $\hat{\boldsymbol{\Sigma}}$ is $N$.") if sign != "=" else "",
-            "" if fit.shrinkage is None else prose(r" The shrinkage is $\rho =$ {rho}.", rho=fit.shrinkage),
-        ],
-        scores=""
-        if fit.scores is None
-        else [" One rank step follows, with the scores ", Code(str(fit.scores)), "."],
-        count=fit.iterations,
-        residual=number(fit.residual, 1),
+        "where {distance}{trace}{share} and",
+        distance=Math(rf"t_m = {offset}{flip} {scatter}^{{-1}} {offset}"),
+        trace=[", ", Math(rf"\operatorname{{tr}} {scatter} = N")] if has_trace else "",
+        share=[", ", Math(rf"\rho = {number(fit.shrinkage).tex}")] if is_regularised else "",
     )
-    if functions.scale_free:
-        yield Paragraph("The scatter is then scaled so that the median distance is that of Gaussian data.")
+    yield equation("u_2(t)", functions.formulas[0], end=".")
+    if fit.centre == "joint":
+        yield Paragraph("The location is the mean with the weights")
+        yield equation("u_1(t)", functions.formulas[1], end=".")
+    yield Paragraph(list(_outcome(fit)))
+
+
+def _outcome(fit: Fit) -> Iterator[Text]:
+    yield "The iteration took ", fit.iterations, " steps, to a residual of ", number(fit.residual, 1), "."
+    if fit.scores is not None:
+        yield " One rank step follows, with the scores ", Code(str(fit.scores)), "."
+    if fit.weight_functions.scale_free:
+        yield " The scatter is then scaled so that the median distance is that of Gaussian data."
     if fit.shrinkage is None:
-        constants = fit.constants
-        named = (
-            (r"\sigma_1", constants.sigma1),
-            (r"\sigma_2", constants.sigma2),
-            (r"\alpha/\beta^2", constants.location_variance),
-        )
-        yield paragraph(
-            "Standard errors are asymptotic, for independent samples from an elliptical distribution. With "
-            "expectations taken over the sample, {constants}.",
-            constants=listed(
-                [Math(f"{name} = {number(value).tex}") for name, value in named if np.isfinite(value)]
-            ),
-        )
+        named = zip((r"\sigma_1", r"\sigma_2", r"\alpha/\beta^2"), astuple(fit.constants), strict=True)
+        yield " Standard errors are asymptotic, for independent samples from an elliptical distribution."
+        yield " With expectations taken over the sample, "
+        yield listed([Math(f"{name} = {number(x).tex}") for name, x in named if np.isfinite(x)]), "."
 
 
 def _estimates(fit: Fit) -> Iterator[Table]:

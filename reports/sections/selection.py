@@ -44,15 +44,14 @@ def selection_section(selection: Selection) -> Section:
     remarks += [[Code(label), ": no fit. ", cause] for label, cause in selection.failed.items()]
     blocks = [
         paragraph(
-            "Each family is fitted by maximum likelihood to {samples} samples of dimension {dim}. {centre} A "
-            "parameter that only rescales $t$ is set to 1. The lowest {criterion} is that of the {best} family, "
-            "with $g(t) \\propto$ {g}. Families within about 2 of it fit equally well.",
+            "Each family is fitted by maximum likelihood to {samples} samples of dimension {dim}. {centre} "
+            "A parameter that only rescales $t$ is set to 1. The lowest {criterion} is that of the {best} "
+            "family. Any within about 2 of it fit equally well.",
             samples=Math(f"M = {selection.samples}"),
             dim=Math(f"N = {len(selection.names)}"),
             centre=CENTRES[selection.centre],
             criterion=criterion,
             best=_name(selection.best),
-            g=selection.best.model.g.evalf(4),
         ),
         Table(
             [

@@ -144,7 +144,8 @@ def _print_fit(result: "Fit") -> None:
     checks = diagnostics(result)
     listed = ", ".join(str(row + 1) for row in sorted(checks.outliers[:PRINTED_OUTLIERS]))
     which = ", the farthest being" if len(checks.outliers) > PRINTED_OUTLIERS else ":"
-    count = f"Outside the {checks.level:.1%} {checks.law.title} tolerance ellipsoid: {len(checks.outliers)} of {result.samples} rows"
+    region = f"{checks.level:.1%} {checks.law.title} tolerance ellipsoid"
+    count = f"Outside the {region}: {len(checks.outliers)} of {result.samples} rows"
     print(f"{count}{which} {listed}." if listed else f"{count}.")
 
 
