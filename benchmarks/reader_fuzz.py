@@ -1,6 +1,7 @@
 """Does any text make the formula reader crash or take long?
 
-Half the texts are random runs of tokens, and half are real formulas with a few characters damaged.
+The texts are random runs of tokens, real formulas with a few characters damaged, and well-formed formulas
+with awkward numbers.
 
     python benchmarks/reader_fuzz.py [COUNT]
 """
@@ -29,7 +30,7 @@ SHARED = [
 PLAIN = ["**", "oo", "pi", "True", " if ", " else ", " in ", " and ", "lambda", "vec(", "kron(", "A^T"]
 PLAIN += [f"{name}(" for name in (*FUNCTIONS, *SPECIAL_FORMS, "Eq", "And")]
 LATEX = r"""\frac \sqrt \left( \right) \left| \right| \Gamma( K_ \exp \log \begin{cases} \end{cases} & \\ \{ \}
-\int_0^\infty dt {}_2F_1( \mathrm \hat \text{if} \over \infty \psi^{( \begin{pmatrix} \end{pmatrix} { } { } \,
+\int_0^\infty dt {}_2F_1( \mathrm \hat \text{if} \over \infty \psi^{( \begin{pmatrix} \end{pmatrix} { } \,
 \begin{array} \lfloor \rfloor \binom \right. \tag \operatorname % \ I_ B( \prime"""
 FORMULAS = [
     r"$\frac{s^{2}\Gamma(\frac{N+4s-2}{2s})}{(2b)^{1/s}\Gamma({N/2s)}}$",
@@ -42,10 +43,53 @@ FORMULAS = [
 ]
 
 
+LEAVES = [
+    "t",
+    "N",
+    "A",
+    "0",
+    "1",
+    "2",
+    "(-1)",
+    "(-3)",
+    "0.5",
+    "0.987654321",
+    "199",
+    "1399",
+    "1e9",
+    "1e-300",
+    "oo",
+    "pi",
+]
+
+
+def well_formed(rng, depth):
+    if depth == 0 or rng.random() < 0.2:
+        return rng.choice(LEAVES)
+    parts = [well_formed(rng, depth - 1) for _ in range(6)]
+    name = rng.choice(list(FUNCTIONS))
+    arguments = [
+        f"({part},)" if kind == "l" else part
+        for part, kind in zip(parts, FUNCTIONS[name].signature, strict=False)
+    ]
+    forms = [
+        "({} + {})",
+        "({} * {})",
+        "({} / {})",
+        "({} ^ {})",
+        "exp({})",
+        "Max({}, {})",
+        "({} if {} < {} else 1)",
+    ]
+    return f"{name}({', '.join(arguments)})" if rng.random() < 0.5 else rng.choice(forms).format(*parts)
+
+
 def texts(count, seed=0):
     rng = random.Random(seed)
     for number in range(count):
-        if number % 2:
+        if number % 3 == 0:
+            yield well_formed(rng, rng.randint(1, 3))
+        elif number % 2:
             characters = list(rng.choice(FORMULAS))
             for _ in range(rng.randint(1, 3)):
                 start = rng.randrange(len(characters))

@@ -58,7 +58,7 @@ def _entry_verdict(entry: Entry) -> Verdict:
     try:
         return judge(entry.claim, entry.label)
     except InputError as error:
-        return Verdict(entry.label, "undecided", f"{entry.place}: {error}", error=True)
+        return Verdict(entry.label, "undecided", str(entry.located(error)), error=True)
 
 
 def _single(keys: dict[str, Any]) -> Claim:

@@ -1,7 +1,7 @@
 """The claims file: what an author or referee writes down."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -103,13 +103,33 @@ class _Contents(Setting):
     remark: list[Remark] = []
 
 
+class KeyedError(InputError):
+    """A fault in the value of one key of a claim."""
+
+    def __init__(self, key: str, cause: object) -> None:
+        super().__init__(f"{key}: {cause}")
+        self.key = key
+
+
 @dataclass(frozen=True)
 class Entry:
-    """A claim, or what is wrong with it. `place` is its file and line."""
+    """A claim, or what is wrong with it, and where it stands."""
 
     label: str
     claim: Claim | InputError
-    place: str = ""
+    file: TomlFile
+    position: int
+
+    def located(self, error: InputError) -> InputError:
+        """With the line of the key at fault, in the claim or among the defaults."""
+        key, table = getattr(error, "key", ""), _listed(_folded(self.file.data)["claim"])[self.position]
+        is_default = key in _folded(self.file.data) and key not in _folded(table)
+        own = ["claim", self.position, *[key] * (key in _folded(table))]
+        return self.file.error([key] if is_default else own, str(error))
+
+
+def _folded(table: Any) -> dict[str, Any]:
+    return {key.lower(): value for key, value in table.items()} if isinstance(table, dict) else {}
 
 
 @dataclass(frozen=True)
@@ -131,18 +151,11 @@ def read_claims(path: Path) -> ClaimsFile:
 
 
 def _entry(file: TomlFile, position: int, table: Any, defaults: Setting) -> Entry:
-    keys = ("claim", position)
-    labels = (
-        [value for key, value in table.items() if key.lower() == "label"]
-        if isinstance(table, Mapping)
-        else []
-    )
-    label = str(labels[0]) if labels else f"claim {position + 1}"
+    label = str(_folded(table).get("label", f"claim {position + 1}"))
     try:
-        claim = file.checked(table, Claim, keys).under(defaults)
+        return Entry(label, file.checked(table, Claim, ("claim", position)).under(defaults), file, position)
     except InputError as error:
-        return Entry(label, error)
-    return Entry(label, claim, f"{file.path}, line {file.line(keys)}")
+        return Entry(label, error, file, position)
 
 
 def _definitions(preamble: str) -> Iterator[tuple[str, str]]:

@@ -74,8 +74,11 @@ class Judge:
         agreeing = [trial.point for trial in self._with(Outcome.AGREE)]
         # Where the claim holds beyond a condition, that one only limited the engine's formula.
         idle = [c for c in self.needed if not all(holds(c, point) for point in agreeing)]
+        is_proved = (
+            self._always_diverges() if self.right.expr.is_infinite else not idle and self._is_identity()
+        )
         self.needed = tuple(condition for condition in self.needed if condition not in idle)
-        if agreeing and not idle and self._is_identity():
+        if agreeing and is_proved:
             return self._found(
                 "proved", f"A symbolic identity, checked numerically {self._extent(PROOF_DIGITS)}."
             )

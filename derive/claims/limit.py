@@ -8,12 +8,13 @@ import numpy as np
 import sympy as sp
 
 from ellipsym.derive.claims.exact import UNKNOWN, Derived
+from ellipsym.derive.claims.file import KeyedError
 from ellipsym.derive.claims.oracle import Point
 from ellipsym.derive.claims.proof import limit_of
 from ellipsym.derive.claims.statement import Limit, Statement
 from ellipsym.derive.claims.trial import PROOF_DIGITS, Outcome, Sides, agree
 from ellipsym.derive.domain import Domain, restated
-from ellipsym.derive.errors import InputError, NoAnswerError
+from ellipsym.derive.errors import NoAnswerError
 from ellipsym.derive.evaluate import evaluate
 
 #: Odd and even, and not round, so that what oscillates does not seem to settle.
@@ -31,7 +32,7 @@ class LimitSides(Sides):
         domains = {side: self._near(whole, side) for side in ((1,) if limit.target.is_infinite else (1, -1))}
         self.domains = {side: domain for side, domain in domains.items() if domain.points(1)}
         if not self.domains:
-            raise InputError(f"limit: {limit.symbol} cannot approach {limit.target} where this is defined.")
+            raise KeyedError("limit", f"{limit.symbol} cannot approach {limit.target} where this is defined.")
         self.domain = next(iter(self.domains.values()))
 
     def _nearing(self, side: int, far: sp.Expr) -> sp.Expr:
@@ -39,7 +40,7 @@ class LimitSides(Sides):
         if target.is_infinite:
             return sp.sign(target) * (far if symbol.is_integer else far + sp.Rational(1, 7))
         if symbol.is_integer:
-            raise InputError(f"limit: {symbol} is a whole number, so it can only tend to oo.")
+            raise KeyedError("limit", f"{symbol} is a whole number, so it can only tend to oo.")
         return target + side / far
 
     def _near(self, domain: Domain, side: int) -> Domain:

@@ -33,7 +33,8 @@ def mendings(formula: sp.Expr, parameters: list[sp.Symbol], ratio: sp.Expr | Non
             )
     for first, second in combinations(parameters, 2):
         yield f"swapped symbols: {first} and {second}", formula.xreplace({first: second, second: first})
-    yield from _inside(formula, lambda part: _local(part, parameters))
+    yield from _inside(formula, lambda part: _of_operation(part, parameters))
+    yield from _inside(formula, lambda part: _of_name(part, parameters))
     for symbol in present:
         for change in (symbol + 1, symbol - 1, symbol + 2, symbol - 2, 2 * symbol, symbol / 2, symbol**2):
             kind = "a shifted argument" if change.is_Add else "another convention"
@@ -53,7 +54,7 @@ def _inside(expr: sp.Basic, changes: Callable[[sp.Expr], Iterator[Mending]]) -> 
                 continue
 
 
-def _local(part: sp.Expr, parameters: list[sp.Symbol]) -> Iterator[Mending]:
+def _of_operation(part: sp.Expr, parameters: list[sp.Symbol]) -> Iterator[Mending]:
     if isinstance(part, sp.Pow | matrices.power):
         base, exponent = part.args
         yield (
@@ -72,7 +73,10 @@ def _local(part: sp.Expr, parameters: list[sp.Symbol]) -> Iterator[Mending]:
             yield from (("a shifted argument", part + shift) for shift in SHIFTS)
         for term in part.args:
             yield from (("a constant factor", part + (factor - 1) * term) for factor in (2, sp.S.Half))
-    elif part in parameters:
+
+
+def _of_name(part: sp.Expr, parameters: list[sp.Symbol]) -> Iterator[Mending]:
+    if part in parameters:
         yield from [("an inverted parameter", 1 / part)] * (part != N)
         yield from (("a wrong symbol", other) for other in parameters if other != part)
         yield from (("a shifted argument", part + shift) for shift in SHIFTS[:4])

@@ -7,14 +7,14 @@ from typing import Any
 
 import sympy as sp
 
-from ellipsym.derive.claims.file import SUBJECTS, Claim
+from ellipsym.derive.claims.file import SUBJECTS, Claim, KeyedError
 from ellipsym.derive.claims.notation import ClaimBuilder
 from ellipsym.derive.claims.specimen import DEFAULT_KINDS, RANDOM_NAMES
 from ellipsym.derive.claims.terms import Constant, ModelFunction, Named, limit_sign, model_function
 from ellipsym.derive.domain import Domain, restated
 from ellipsym.derive.errors import InputError, suggestion
 from ellipsym.derive.functions import plain
-from ellipsym.derive.generator import _declared_real, _signed_parameters, read_generator
+from ellipsym.derive.generator import declared_real, read_generator, signed_parameters
 from ellipsym.derive.model import Model, model
 from ellipsym.derive.reading import interpret, read_condition, read_formula, read_number
 from ellipsym.derive.reading.matrices import MatrixName, mean
@@ -114,10 +114,12 @@ def read_statement(claim: Claim) -> Statement:
 
     own = {name: symbol for name, symbol in builder.symbols.items() if isinstance(symbol, sp.Symbol)}
     if stray := sorted(set(values) - set(own)):
-        raise InputError(f"values: '{stray[0]}' is not in the claim.{suggestion(stray[0], own)}")
+        raise KeyedError("values", f"'{stray[0]}' is not in the claim.{suggestion(stray[0], own)}")
     fixed = {own[name]: value for name, value in values.items()} | (family.point if family else {})
     if limit and (right.has(limit.symbol) or limit.symbol in fixed or kinds):
-        raise InputError(f"limit: It is for scalar claims, with {limit.symbol} neither set nor in 'equals'.")
+        raise KeyedError(
+            "limit", f"It is for scalar claims, with {limit.symbol} neither set nor in 'equals'."
+        )
     stated = tuple(restated(c, {s: own[s.name] for s in c.free_symbols}) for c in assumed)
     groups = _groups_concerned(sp.Tuple(left, right))
     for group, given in (("generator", family), ("estimator", weights)):
@@ -138,7 +140,7 @@ def _reading(key: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{key}: {error}") from None
+        raise KeyedError(key, error) from None
 
 
 def _assumptions(claim: Claim) -> tuple[list[sp.Basic], dict[str, sp.Expr]]:
@@ -149,7 +151,7 @@ def _assumptions(claim: Claim) -> tuple[list[sp.Basic], dict[str, sp.Expr]]:
         if isinstance(source, str)
         else read_condition(source)
         for source in claim.assume
-        if not _declared_real(source)
+        if not declared_real(source)
     ]
     settings = [(builder.read(name), read_number(value)) for name, value in claim.values.items()]
     settings += [] if claim.dim is None else [(N, sp.Integer(claim.dim))]
@@ -176,7 +178,7 @@ def _model(claim: Claim, assumed: list[sp.Basic], values: Mapping[str, sp.Expr])
     if (claim.notation or claim.macros) and any(sign in str(generator) for sign in "$^*/"):
         with suppress(InputError):  # texture(...) is the model's to read
             generator = ClaimBuilder(claim, {}).read(generator)
-    signs = [*filter(_declared_real, claim.assume)]
+    signs = [*filter(declared_real, claim.assume)]
     names = {"N", *read_generator(generator, is_complex=claim.complex, support=support).symbols}
     return model(
         generator,
@@ -199,7 +201,7 @@ def _names(
     """Every name that the claim's formulas may use. Later entries hide earlier ones."""
     groups = ["generator"] * (family is not None) + ["estimator"] * (claim.estimator is not None)
     constants = [c for c in CONSTANTS if c.group in groups]
-    signed = _signed_parameters((*assumed, *filter(_declared_real, claim.assume)))
+    signed = signed_parameters((*assumed, *filter(declared_real, claim.assume)))
     names: dict[str, Any] = {"M": M, "Q": Q} | {f"{c.group}_{c.key}": c for c in constants}
     # Both papers have an a1 and an a2. The short name needs the claim's own quantity to settle it.
     for constant in constants:
@@ -277,5 +279,5 @@ def _domain(
     symbols = free.union(*(condition.free_symbols for condition in conditions)) - set(fixed)
     domain = (family.domain if family else Domain()).including(symbols).given(conditions)
     if not domain.points(1):
-        raise InputError("assume: No point was found that meets all the conditions.")
+        raise KeyedError("assume", "No point was found that meets all the conditions.")
     return domain

@@ -1,0 +1,21 @@
+"""A seeded sample of what benchmarks/mutations.py measures in full."""
+
+import runpy
+from pathlib import Path
+
+MUTATIONS = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "mutations.py"))
+
+
+def verdicts(claims, count):
+    return [(MUTATIONS["verdict"](keys), keys) for _, keys in MUTATIONS["sample"](claims, count)]
+
+
+def test_false_claims_are_refuted():
+    claims = MUTATIONS["false_claims"]()
+    assert len(claims) >= 500
+    assert [found for found in verdicts(claims, 15) if found[0] != "refuted"] == []
+
+
+def test_rewritten_true_claims_hold():
+    found = verdicts(MUTATIONS["true_claims"](), 6)
+    assert [each for each in found if each[0] not in ("proved", "confirmed")] == []

@@ -1,0 +1,171 @@
+"""True values are from the real paper's (75)-(86), and the moments of gamma and beta laws."""
+
+from dataclasses import replace
+
+import mpmath as mp
+import pytest
+import sympy as sp
+
+import ellipsym as es
+from ellipsym.derive.claims import exact
+from ellipsym.derive.printing import text
+from ellipsym.derive.reading import read_formula
+from ellipsym.derive.symbols import N
+
+MEAN = {"generator": "student", "expectation": "Q", "equals": "N*lambda/(eta*(lambda-2))"}
+A2 = {"generator": "student", "quantity": "generator/a2"}
+TRUE_A2 = "(lambda+N)/(2*(N+lambda+2))"
+EQUATION_84 = {
+    "generator": "gg",
+    "quantity": "generator/E_Qpsi2",
+    "equals": r"$\frac{s^{2}\Gamma(\frac{N+4s-2}{2s})}{(2b)^{1/s}\Gamma({N/2s)}}$",
+}
+
+
+def judged(**claim):
+    return es.verify(**claim).claims[0]
+
+
+@pytest.mark.parametrize(
+    ("claim", "needs"),
+    [
+        (MEAN, ["lambda > 2"]),
+        (MEAN | {"assume": "lambda > 3"}, []),
+        (MEAN | {"assume": ["lambda = 5", "N = 3"]}, []),
+        (EQUATION_84, ["N + 4*s > 2"]),
+        (MEAN | {"assume": "lambda <= 2", "equals": "oo"}, []),
+        (
+            {
+                "generator": "(1+t)^(-k)",
+                "expression": "normaliser",
+                "equals": "gamma(k)/(pi^(N/2)*gamma(k-N/2))",
+            },
+            ["2*k > N"],
+        ),
+        (
+            {
+                "generator": "(1-t)^k",
+                "support": 1,
+                "assume": "k > -1",
+                "expectation": "Q",
+                "equals": "N/(N+2*k+2)",
+            },
+            [],
+        ),
+        ({"generator": "gaussian", "expression": "E{Q^2} - E{Q}^2", "equals": 2 * N}, []),
+        (A2 | {"limit": "lambda -> oo", "equals": 0.5}, []),
+        ({"expression": "sin(c*t)/t", "limit": "t -> 0", "equals": "c"}, []),
+        ({"expression": r"$K_{\nu+1}(x)-K_{\nu-1}(x)$", "equals": r"$\frac{2\nu}{x}K_\nu(x)$"}, []),
+    ],
+)
+def test_proved_with_the_conditions_omitted(claim, needs):
+    verdict = judged(**claim)
+    assert (verdict.verdict, [text(condition) for condition in verdict.conditions]) == ("proved", needs)
+
+
+def test_confirmed_at_odd_and_even_dimensions():
+    verdict = judged(expression="Integral(x^(N-1)*exp(-x), (x, 0, oo))", equals="gamma(N)")
+    assert verdict.verdict == "confirmed"
+    assert "30 digits" in verdict.reason
+    assert "N = 1, 2, 3" in verdict.reason
+
+
+def test_counterexample_is_simple_and_has_both_values():
+    verdict = judged(**A2, equals="(lambda+N)/(2*(N+lambda+1))")
+    point = verdict.counterexample.point
+    assert all(value in (1, 2, 3) for value in point.values())
+    assert float(verdict.counterexample.true) == pytest.approx(float(read_formula(TRUE_A2).subs(point)))
+    assert float(verdict.counterexample.claimed) == pytest.approx(float(verdict.right.subs(point)))
+    assert sp.cancel(verdict.correct - read_formula(TRUE_A2)) == 0
+
+
+@pytest.mark.parametrize(
+    ("claim", "slip"),
+    [
+        (A2 | {"equals": f"-{TRUE_A2}"}, "a sign"),
+        (
+            A2 | {"equals": "(lambda+N)/(N+lambda+2)"},
+            "a constant factor: the formula must be multiplied by 1/2",
+        ),
+        (A2 | {"equals": "(lambda+N)/(2*(N+lambda+1))"}, "a shifted argument"),
+        (A2 | {"equals": TRUE_A2, "complex": True}, "the real form for the complex one"),
+        (MEAN | {"equals": "N*lambda*eta/(lambda-2)"}, "an inverted parameter: eta"),
+        ({"expression": "gamma(x+2)", "equals": "x*(x+1)*gamma(x+1)"}, "gamma(x + 1) should be gamma(x)"),
+    ],
+)
+def test_names_the_slip(claim, slip):
+    assert slip in judged(**claim).slip
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        A2 | {"equals": f"{TRUE_A2} + 1e-25"},
+        A2 | {"equals": f"Piecewise((0, Eq(N, 17)), ({TRUE_A2}, True))"},
+        A2 | {"equals": f"{TRUE_A2}*min(1, 500/lambda)"},
+        {"generator": "student", "quantity": "generator/E_Qpsi", "equals": "-floor(N/2)"},
+        {"expression": "exp(-200 - x)", "equals": 0},
+        {"expression": "tanh(1e4/x)", "equals": 1},
+        MEAN | {"equals": "oo"},
+        A2 | {"limit": "lambda -> oo", "equals": 0},
+    ],
+)
+def test_refutes_what_is_nearly_always_nearly_right(claim):
+    assert judged(**claim).verdict == "refuted"
+
+
+def test_a_mended_formula_is_itself_verified():
+    verdict = judged(expression="sqrt(x^2)", assume="x real", equals="x")
+    assert verdict.counterexample.claimed < 0
+    assert verdict.correct is None
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        MEAN | {"assume": "lambda < 2"},
+        EQUATION_84 | {"assume": "N + 4*s < 2"},
+        MEAN | {"values": {"lambda": 1}},
+    ],
+)
+def test_divergence_everywhere_refutes(claim):
+    verdict = judged(**claim)
+    assert (verdict.verdict, verdict.counterexample.true) == ("refuted", mp.inf)
+
+
+def test_divergence_almost_everywhere_does_not():
+    verdict = judged(**MEAN, assume="lambda < 2.01")
+    assert (verdict.verdict, text(verdict.conditions[0])) == ("proved", "lambda > 2")
+
+
+def test_a_fault_in_the_engine_approves_nothing(monkeypatch):
+    honest = exact._quantity
+    monkeypatch.setattr(exact, "_quantity", lambda *args: replace(honest(*args), expr=2 * honest(*args).expr))
+    verdict = judged(**A2, equals=f"2*{TRUE_A2}")
+    assert verdict.verdict == "undecided"
+    assert "quadrature disagree" in verdict.reason
+
+
+def test_a_slow_limit_is_undecided():
+    verdict = judged(expression="1/log(x)", limit="x -> oo", equals=1)
+    assert verdict.verdict == "undecided"
+    assert "do not settle" in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("claim", "cause"),
+    [
+        (A2 | {"equals": "lamda"}, "Did you mean 'lambda'"),
+        (A2 | {"equals": "1/2N"}, "ambiguous"),
+        (A2 | {"equals": 1, "expression": "N"}, "exactly one"),
+        (A2 | {"equal": 1}, "Did you mean 'equals'"),
+        (A2 | {"equals": 1, "values": {"lambda": -1}}, "must be positive"),
+        ({"generator": "student", "quantity": "a1", "equals": 1}, "generator/a1 or estimator/a1"),
+        ({"generator": "student", "quantity": "estimator/a1", "equals": 1}, "needs the key 'estimator'"),
+        ({"expectation": "Q", "equals": 1}, "needs the key 'generator'"),
+        ({"expression": "x", "equals": "x", "assume": ["x > 2", "x < 1"]}, "No point"),
+    ],
+)
+def test_bad_claims(claim, cause):
+    with pytest.raises(es.InputError, match=cause):
+        es.verify(**claim)
