@@ -18,6 +18,7 @@ NODES, WEIGHTS = legendre.leggauss(ORDER)
 #: Takes values at the nodes to their last two Legendre coefficients, whose squares bound the rule's error.
 ROUGHNESS = legendre.legvander(NODES, ORDER - 1)[:, -2:] * WEIGHTS[:, None] * ORDER
 SMOOTH = 1e-8
+NEGLIGIBLE = 1e-14
 NARROWEST = 1e-14
 MOST_PANELS = 100_000
 #: A logarithm this far below the peak does not show in a sum of floats.
@@ -60,7 +61,11 @@ def resolve(log_function: LogFunction, edges: np.ndarray, depth: float = INVISIB
             rise = np.nan_to_num(np.abs(np.diff(logs)), nan=0, posinf=0)
         highest = np.minimum(heights.argmax(axis=1), ORDER - 2)
         reach = top + rise[np.arange(len(top)), highest]
-        rough = np.abs(heights @ ROUGHNESS).sum(axis=1) > SMOOTH
+        roughness = np.abs(heights @ ROUGHNESS).sum(axis=1)
+        rough = roughness > SMOOTH
+        if count > MOST_PANELS / 10:
+            # Rounding noise or oscillation in a tail is never resolved, so let be what the total cannot feel.
+            rough &= roughness * (right - left) * np.exp(top - peak) > NEGLIGIBLE
         split = rough & (reach > peak - depth) & (right - left > NARROWEST * np.maximum(1, np.abs(left)))
         broken = ~split & ~(logs < np.inf).all(axis=1)
         lost = max(lost, top[broken].max(initial=-np.inf))

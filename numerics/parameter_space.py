@@ -51,7 +51,7 @@ class ParameterSpace:
         return bool(self._admitted(*values))
 
     def starts(self) -> np.ndarray:
-        """Evenly spread coordinates to begin a search from: in the typical ranges, where those are allowed."""
+        """Evenly spread coordinates to search from: in the typical ranges, where those are allowed."""
         if not (count := len(self.symbols)):
             return np.zeros((1, 0))
         shares = qmc.Halton(count, scramble=False).random(STARTS_EACH * count + 1)[1:]

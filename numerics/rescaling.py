@@ -4,6 +4,7 @@ Each part becomes mantissa × exp(exponent). The exponents meet as symbols, so t
 K_v(x)/K_w(x) cancel exactly, before anything is rounded.
 """
 
+from collections.abc import Iterable
 from functools import reduce
 
 import numpy as np
@@ -29,6 +30,12 @@ HELPERS = {
     "log_upper_gamma": special.log_upper_gamma,
 }
 ONLY_SCALED = (sp.lowergamma, sp.uppergamma, mixture, Power)
+COMPLEMENTS = {
+    sp.tanh: lambda x: 1 - 2 / (1 + sp.exp(2 * x)),
+    sp.coth: lambda x: 1 + 2 / (sp.exp(2 * x) - 1),
+    sp.erf: lambda x: 1 - sp.erfc(x),
+    sp.atan: lambda x: sp.pi / 2 - sp.atan(1 / x),
+}
 TAME_POWER = 4
 TAME_LOGARITHM = 100
 ONE, ZERO = sp.S.One, sp.S.Zero
@@ -50,6 +57,10 @@ def _call(helper: str, *arguments: sp.Expr) -> sp.Expr:
     return sp.Function(helper, real=True)(*arguments)
 
 
+def _largest(terms: Iterable[sp.Expr]) -> sp.Expr:
+    return reduce(lambda a, b: _call("larger", a, b), sorted(set(terms), key=sp.default_sort_key))
+
+
 def rescaled(expr: sp.Basic) -> sp.Basic:
     """An equal formula, in which logarithms and products of huge or tiny parts go by their exponents."""
     if expr.is_Atom or isinstance(expr, sp.Integral | LogMixture):
@@ -59,6 +70,8 @@ def rescaled(expr: sp.Basic) -> sp.Basic:
     if isinstance(expr, ONLY_SCALED) or (expr.is_Mul and _has_wild_factors(expr)):
         mantissa, exponent = _scaled(expr)
         return mantissa * sp.exp(_pair_gammas(exponent), evaluate=False) if exponent != 0 else mantissa
+    if (complement := _complement(expr)) is not None:
+        return rescaled(complement)
     if _is_exp_less_one(expr):
         constant, term = expr.as_coeff_Add()
         return -constant * expm1(rescaled(_exponential_argument(-term / constant)))
@@ -74,7 +87,10 @@ def logarithm(expr: sp.Expr) -> sp.Expr:
             return _pair_gammas(sp.Add(*map(logarithm, expr.args)))
     if expr.is_Pow and not (expr.exp.is_integer and not expr.base.is_nonnegative):
         return sp.expand_mul(rescaled(expr.exp) * logarithm(expr.base), deep=False)
-    if expr.is_Add and not _is_exp_less_one(expr):
+    if isinstance(expr, sp.Min | sp.Max) and all(part.is_positive for part in expr.args):
+        sign = 1 if isinstance(expr, sp.Max) else -1
+        return sign * _largest(sign * logarithm(part) for part in expr.args)
+    if expr.is_Add and not _is_exp_less_one(expr) and _complement(expr) is None:
         constant, rest = expr.as_coeff_Add()
         if constant.is_positive and rest.is_positive:
             return sp.log(constant) + _call("log_add_exp", ZERO, logarithm(rest / constant))
@@ -133,16 +149,29 @@ def _scaled(expr: sp.Expr) -> Scaled:
 
 
 def _scaled_sum(total: sp.Expr) -> Scaled:
-    if _is_exp_less_one(total):
-        constant, term = total.as_coeff_Add()
-        x = rescaled(_exponential_argument(-term / constant))
-        return constant * sp.sign(x) * expm1(-sp.Abs(x, evaluate=False)), _call("larger", ZERO, x)
+    if (complement := _complement(total)) is not None:
+        return _scaled(complement)
     mantissas, exponents = zip(*map(_scaled, total.args), strict=True)
     shared = sp.Add(*set.intersection(*(set(sp.Add.make_args(exponent)) for exponent in exponents)))
     own = [exponent - shared for exponent in exponents]
-    top = reduce(lambda a, b: _call("larger", a, b), sorted(set(own), key=sp.default_sort_key))
+    top = _largest(own)
+    if len(own) == 2 and own[0] != own[1] and mantissas[0] == -mantissas[1]:
+        gap = own[0] - own[1]
+        return -mantissas[0] * sp.sign(gap) * expm1(-sp.Abs(gap, evaluate=False)), shared + top
     terms = (m * sp.exp(e - top, evaluate=e == top) for m, e in zip(mantissas, own, strict=True))
     return sp.Add(*terms), shared + top
+
+
+def _complement(total: sp.Basic) -> sp.Expr | None:
+    """A sum such as 1 - tanh(x) or π/2 - atan(x), written without the constant that cancels at large x."""
+    if not total.is_Add:
+        return None
+    for call in sorted(total.atoms(*COMPLEMENTS), key=sp.default_sort_key):
+        if call.args[0].is_positive:
+            rewritten = total.xreplace({call: COMPLEMENTS[call.func](call.args[0])})
+            if len(sp.Add.make_args(rewritten)) < len(total.args):
+                return rewritten
+    return None
 
 
 def _scaled_power(base: sp.Expr, power: sp.Expr) -> Scaled:

@@ -15,6 +15,7 @@ DEBYE = (
 )
 DEBYE_ORDER = 50
 STIRLING_ARGUMENT = 100
+FRACTION_DEPTH = 100
 SMALLEST = 1e-280
 
 
@@ -72,8 +73,14 @@ def log_upper_gamma(a: ArrayLike, x: ArrayLike) -> np.ndarray:
     result = np.array(np.log(share) + special.gammaln(a))
     lost = ~(share > SMALLEST)
     a, x = a[lost], x[lost]
-    # Γ(a, x) = x^a e^-x U(1, 1 + a, x), and U tends to 1/(x + 1 - a) at large x and -1/a at small x.
-    tricomi = special.hyperu(1, 1 + a, x)
-    tricomi = np.where(np.isfinite(tricomi) & (tricomi > 0), tricomi, 1 / (x + (x > 1) - a))
+    # Γ(a, x) = x^a e^-x U(1, 1 + a, x). U is Legendre's continued fraction, and tends to -1/a at small x.
+    fraction = np.zeros_like(x)
+    for k in range(FRACTION_DEPTH if x.size else 0, 0, -1):
+        fraction = k * (k - a) / (x + 2 * k + 1 - a - fraction)
+    tricomi, near = 1 / (x + 1 - a - fraction), x < 1
+    series = np.where(
+        a[near] == 0, np.exp(x[near]) * special.exp1(x[near]), special.hyperu(1, 1 + a[near], x[near])
+    )
+    tricomi[near] = np.where(np.isfinite(series) & (series > 0), series, -1 / a[near])
     result[lost] = a * np.log(x) - x + np.log(tricomi)
     return result

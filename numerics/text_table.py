@@ -49,7 +49,7 @@ class TextTable:
         if len(indices) < 2 or not self._holds_row_names(indices[0]):
             return indices, []
         if SUMMARY_ROW.fullmatch(label := str(self.cells[indices[0]].iloc[-1]).strip()):
-            raise InputError(f"{self.path}, line {self.lines[-1][0]}: '{label}' is not a sample. Delete it.")
+            raise InputError(f"{self.path}, line {self.lines[-1][0]}: '{label}' is not a sample.")
         return indices[1:], [f"Column {indices[0] + 1} holds row names or numbers, and is left out."]
 
     def _is_empty(self, index: int) -> bool:

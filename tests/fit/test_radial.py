@@ -56,6 +56,15 @@ def test_distant_modes_both_count():
     assert abs(np.mean(ring.draw(np.random.default_rng(0), 20_000) > 500) - 0.5) < 0.015
 
 
+def test_a_tail_that_oscillates_for_ever():
+    law = RadialLaw(es.model("(2+sin(t))/(1+t)^6", dim=2))
+    parts = [
+        float(mpmath.quad(lambda q: (2 + mpmath.sin(q)) / (1 + q) ** 6, edges))
+        for edges in ([0, 1], np.arange(1, 200, 4))
+    ]
+    np.testing.assert_allclose(law.cdf(1), parts[0] / sum(parts), rtol=1e-9)
+
+
 def test_a_texture_without_a_closed_form():
     law = RadialLaw(es.model("texture(exp(-log(tau)^2/2)/tau)", dim=2))
     exact = mpmath.quad(lambda z: mpmath.npdf(z) * mpmath.exp(-15 / mpmath.exp(z)), [-9, 0, 2, 4, 12])
