@@ -36,7 +36,7 @@ class Constants(Mapping[str, Quantity]):
     _derived: dict[str, Quantity] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
-        require_digits(self.model, self.digits)
+        require_digits(self.digits)
 
     def recipes(self) -> Recipes:
         """Each name, with its LaTeX symbol and the way to derive it."""
@@ -81,12 +81,13 @@ class Constants(Mapping[str, Quantity]):
     def combine(self, formula: sp.Expr, parts: Mapping[sp.Symbol, Quantity], why: str) -> Quantity:
         """`formula`, in h, N and the symbols of `parts`, with each part put in."""
         formula = formula.xreplace({theorem.h: self.model.h}).xreplace({N: self.model.N})
+        formula = sp.factor(formula) if formula.is_Mul else formula
         parts = {symbol: part for symbol, part in parts.items() if formula.has(symbol)}
         if not all(part.is_finite for part in parts.values()):
             return _with_infinite_parts(formula, parts)
         expr = substitute(formula, {symbol: part.expr for symbol, part in parts.items()})
         forms = {part.form for part in parts.values()}
-        if forms <= {"closed"}:
+        if "integral" not in forms and not expr.has(sp.Piecewise):
             expr = self._tidied(expr)
         definitions = tuple(dict.fromkeys(each for part in parts.values() for each in part.definitions))
         value = None
@@ -138,4 +139,4 @@ def _with_infinite_parts(formula: sp.Expr, parts: Mapping[sp.Symbol, Quantity]) 
     why = f"It depends on {names}, which is not finite."
     if limit == 0:
         return Quantity("", "", sp.S.Zero, mp.mpf(0), steps=(Step(why),), check=why)
-    return infinite({sp.oo: mp.inf, -sp.oo: -mp.inf}.get(limit, mp.nan), "", "", why)
+    return infinite({sp.oo: mp.inf, -sp.oo: -mp.inf}.get(limit, mp.nan), why)

@@ -50,7 +50,7 @@ class GeneratorConstants(Constants):
 
     @cached_property
     def _mass(self) -> Quantity:
-        return integral_quantity(self.model.mass, "mass", "", "the mass", self.working_digits, self.numeric)
+        return integral_quantity(self.model.mass, "the mass", self.working_digits, self.numeric)
 
     def _over_mass(self, numerator: sp.Expr, why: str) -> Quantity:
         mass = sp.Dummy("mass")
@@ -69,7 +69,7 @@ class GeneratorConstants(Constants):
 
     def _psi(self) -> Quantity:
         score = self.model.psi
-        forms = [score, sp.factor_terms(score)] + (
+        forms = [sp.powsimp(form, combine="exp", deep=True) for form in (score, sp.factor_terms(score))] + (
             [sp.factor(score)] if score.is_rational_function() and sp.count_ops(score) < 60 else []
         )
         steps = (Step("Differentiate the logarithm of g."),)

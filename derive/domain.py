@@ -96,7 +96,7 @@ class Domain:
             }
             if N in point and N not in bounds:
                 point[N] = sp.Integer(2 * rng.randint(1, 3 + spread // 9) + (parity + draw // 200) % 2)
-                point[N] -= 2 * (draw > 100 and draw % 2 and point[N] > 2)
+                point[N] -= 2 * bool(draw > 100 and draw % 2 and point[N] > 2)
             if all(holds(condition, point) for condition in self.conditions):
                 parity += 1
                 yield point

@@ -14,8 +14,8 @@ import sympy as sp
 
 from ellipsym.derive.errors import InputError
 from ellipsym.derive.functions import Power, mixture, tau
-from ellipsym.derive.line import integrate_interval
 from ellipsym.derive.special import FUNCTIONS, SATURATING, VANISHING
+from ellipsym.derive.texture import Texture
 
 GUARD_BITS = 32
 MOST_EXTRA_BITS = 3000
@@ -163,10 +163,7 @@ class Formula:
             symbols = sorted(density.free_symbols - {tau}, key=str)
             parts = [self._compile(part) for part in (order, x, upper, *symbols)]
             texture = compiled(density, (tau, *symbols))
-            return lambda seen: (
-                _mixture(texture, mp.mp.prec, *(part(seen)[0] for part in parts)),
-                GUARD_BITS,
-            )
+            return lambda seen: _mixture(texture, *(part(seen)[0] for part in parts))
         apply, args = _operation(expr)
         parts = [self._compile(arg) for arg in args]
         return lambda seen: apply([part(seen) for part in parts])
@@ -210,13 +207,15 @@ def _once_a_precision(node: Node) -> Node:
     return lambda _: at_precision(mp.mp.prec)
 
 
-@lru_cache(maxsize=1 << 14)
-def _mixture(texture: Formula, prec: int, order: Any, x: Any, upper: Any, *values: Any) -> Any:
-    def integrand(scale: Any) -> Any:
-        return _exp([(-x / scale - order * mp.log(scale), 0)])[0] * texture(scale, *values)
+@lru_cache(maxsize=64)
+def _texture(density: Formula, prec: int, upper: Any, *values: Any) -> Texture:
+    return Texture(lambda scale: density(scale, *values), upper)
 
-    with mp.workprec(prec - GUARD_BITS):
-        return integrate_interval(integrand, upper, near=x / (abs(order) + 1))
+
+def _mixture(density: Formula, order: Any, x: Any, upper: Any, *values: Any) -> Reading:
+    """Half the guard bits are not worth a finer lattice, so they count as lost."""
+    with mp.workprec(mp.mp.prec - GUARD_BITS // 2):
+        return _texture(density, mp.mp.prec, upper, *values).integral(order, x), GUARD_BITS // 2
 
 
 @lru_cache(maxsize=2048)

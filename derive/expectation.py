@@ -28,16 +28,16 @@ SPARE_DIGITS = 5
 Known = Mapping[sp.Symbol, sp.Expr]
 
 
-def require_digits(model: Model, digits: int) -> None:
+def require_digits(digits: int) -> None:
     if not 1 <= digits <= MOST_DIGITS:
         raise InputError(f"The number of digits must be from 1 to {MOST_DIGITS}, not {digits}.")
 
 
-def infinite(value: Any, name: str, symbol: str, why: str = "") -> Quantity:
+def infinite(value: Any, why: str = "") -> Quantity:
     """A quantity that diverges, or with NaN is undefined."""
     expr = sp.nan if mp.isnan(value) else sp.oo if value > 0 else -sp.oo
     why = why or "The integrand's leading term at an end of its range, or at a pole, is not integrable."
-    return Quantity(name, symbol, expr, value, steps=(Step(why),), check=why)
+    return Quantity("", "", expr, value, steps=(Step(why),), check=why)
 
 
 def _rule_steps(integral: Integral, result: sp.Expr, what: str) -> list[Step]:
@@ -66,18 +66,16 @@ def _closed_alone(integral: Integral) -> tuple[sp.Expr, str] | None:
     return (value, checked) if checked else None
 
 
-def integral_quantity(
-    integral: Integral, name: str, symbol: str, what: str, digits: int, numeric: bool
-) -> Quantity:
+def integral_quantity(integral: Integral, what: str, digits: int, numeric: bool) -> Quantity:
     """One integral: closed if the rules reach a form that quadrature confirms, else as it stands."""
     if integral.infinity is not None:
-        return infinite(integral.infinity, name, symbol)
+        return infinite(integral.infinity)
     known = dict(integral.known)
     if not numeric and (closed := _closed_alone(integral)):
         expr, checked = closed
         value = evaluate(expr, known, digits=digits + SPARE_DIGITS) if integral.is_numeric else None
         steps = tuple(_rule_steps(integral, expr, what))
-        return Quantity(name, symbol, expr, value, integral.closed_conditions, (), steps, checked, digits)
+        return Quantity("", "", expr, value, integral.closed_conditions, (), steps, checked, digits)
     value = integral.quadrature({}, digits + SPARE_DIGITS) if integral.is_numeric else None
     steps = (Step(f"No rule gives a closed form for {what}."),)
     checked = (
@@ -85,9 +83,7 @@ def integral_quantity(
         if integral.is_numeric
         else "The integral is the definition."
     )
-    return Quantity(
-        name, symbol, integral.unevaluated(), value, integral.conditions, (), steps, checked, digits
-    )
+    return Quantity("", "", integral.unevaluated(), value, integral.conditions, (), steps, checked, digits)
 
 
 def _by_parts(model: Model, f: sp.Expr, integral: Integral) -> tuple[sp.Expr, list[Step]] | None:
@@ -119,7 +115,6 @@ def _by_rules(model: Model, integral: Integral) -> tuple[sp.Expr, list[Step]] | 
 def _closed_expectation(model: Model, f: sp.Expr, integral: Integral, digits: int) -> Quantity | None:
     known = dict(integral.known)
     numeric = integral.is_numeric and model.mass.is_numeric
-    # With values set, the quadrature that checks the formula is the one that would replace it.
     precision = CHECK_DIGITS + 1
 
     def reference(point: Point) -> Any:
@@ -145,8 +140,8 @@ def _closed_expectation(model: Model, f: sp.Expr, integral: Integral, digits: in
 
 
 def _integral_expectation(model: Model, integral: Integral, digits: int, numeric: bool) -> Quantity:
-    top = integral_quantity(integral, "", "", "the integral", digits, numeric)
-    mass = integral_quantity(model.mass, "", "", "the mass", digits, numeric)
+    top = integral_quantity(integral, "the integral", digits, numeric)
+    mass = integral_quantity(model.mass, "the mass", digits, numeric)
     with mp.workdps(digits + SPARE_DIGITS):
         value = None if top.value is None or mass.value is None else top.value / mass.value
     expr = (None if numeric else within(SECONDS, lambda: tidy(top.expr / mass.expr))) or top.expr / mass.expr
@@ -180,7 +175,7 @@ def expectation(
     >>> expectation(model("gaussian"), "Q**2").expr
     N*(N + 2)
     """
-    require_digits(model, digits)
+    require_digits(digits)
     if isinstance(f, str):
         f = read_formula(f, {**model.symbols, "Q": Q, "psi": psi})
     shown = substitute(sp.S(f), {t: Q})
@@ -196,6 +191,6 @@ def expectation(
         return finished(model, quantity, name, symbol)
     integral = model.integral(f, known)
     if integral.infinity is not None:
-        return finished(model, infinite(integral.infinity, "", ""), name, symbol)
+        return finished(model, infinite(integral.infinity), name, symbol)
     closed = None if numeric else _closed_expectation(model, f, integral, digits)
     return finished(model, closed or _integral_expectation(model, integral, digits, numeric), name, symbol)

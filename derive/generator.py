@@ -50,7 +50,7 @@ class Generator:
         return Domain((N, *self.symbols.values()), self.conditions, tuple(typical))
 
     def assuming(self, conditions: Iterable[Any]) -> "Generator":
-        texts = [condition for condition in conditions if not _declared_real(condition)]
+        texts = [condition for condition in conditions if not declared_real(condition)]
         read = [read_condition(condition, self.symbols, closed=True) for condition in texts]
         if any(condition.has(t) for condition in read):
             raise InputError("An assumption concerns parameters, not t. Give a bounded range as the support.")
@@ -58,17 +58,17 @@ class Generator:
         return replace(self, conditions=tuple(dict.fromkeys((*self.conditions, *parts))))
 
 
-def _declared_real(assumption: Any) -> str | None:
+def declared_real(assumption: Any) -> str | None:
     """The name in an assumption such as 'p real'."""
     match = _REAL.fullmatch(assumption) if isinstance(assumption, str) else None
     return match[1] if match else None
 
 
-def _signed_parameters(assume: tuple[Any, ...]) -> dict[str, sp.Symbol]:
+def signed_parameters(assume: tuple[Any, ...]) -> dict[str, sp.Symbol]:
     """The parameters that an assumption lets be zero or negative: 'p real', 'k > -1', 'a >= 0' or 'c < 0'."""
     names = set()
     for assumption in assume:
-        if name := _declared_real(assumption):
+        if name := declared_real(assumption):
             names.add(name)
             continue
         for part in filter(is_inequality, sp.And.make_args(read_condition(assumption))):
@@ -138,7 +138,7 @@ def _without_zero_stretches(generator: Generator) -> Generator:
 
 
 def _from_formula(source: Any, support: Any, assume: tuple[Any, ...], is_complex: bool) -> Generator:
-    symbols = _signed_parameters(assume)
+    symbols = signed_parameters(assume)
     upper = sp.oo if support is None else read_formula(support, symbols)
     if upper.has(t) or upper.is_extended_positive is False:
         raise InputError(f"The support must end at a positive number, not {support}.")

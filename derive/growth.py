@@ -74,6 +74,10 @@ LEADING_TERMS: dict[str, tuple[Leading, Leading]] = {
     "uppergamma": (_upper_gamma_near_zero, lambda a, z: power(z, a - 1) * sp.exp(-z)),
     "expint": (lambda n, z: power(z, n - 1) * _upper_gamma_near_zero(1 - n, z), lambda _, z: sp.exp(-z) / z),
     "gamma": (lambda z: 1 / z, lambda z: sp.sqrt(2 * sp.pi / z) * sp.exp(z * sp.log(z) - z)),
+    "polygamma": (
+        lambda n, z: (-1) ** (n + 1) * gamma(n + 1) / z ** (n + 1),
+        lambda n, z: (-1) ** (n + 1) * gamma(n) / z**n if n else sp.log(z),
+    ),
     "atan": (lambda z: z, lambda z: sp.pi / 2),
     "asinh": (lambda z: z, sp.log),
     "sinh": (lambda z: z, lambda z: sp.exp(z) / 2),
@@ -117,6 +121,9 @@ class Analysis:
             return self._raised(self.of(expr.base), expr.exp)
         if isinstance(expr, sp.log):
             return self._logarithm(expr.args[0])
+        if isinstance(expr, sp.Abs):
+            inner = self.of(expr.args[0])
+            return replace(inner, coefficient=abs(inner.coefficient))
         if isinstance(expr, larger):
             return self._larger(*map(self.of, expr.args))
         if isinstance(expr, mixture):

@@ -14,7 +14,7 @@ from sympy.logic.boolalg import Boolean
 from ellipsym.derive.conditions import positive
 from ellipsym.derive.convergence import convergence_conditions
 from ellipsym.derive.domain import Case, Domain, Point, UndecidedError, describe
-from ellipsym.derive.errors import EllipsymError
+from ellipsym.derive.errors import InputError, NoAnswerError
 from ellipsym.derive.evaluate import evaluate
 from ellipsym.derive.functions import substitute
 from ellipsym.derive.limits import within
@@ -138,6 +138,7 @@ def check(
 ) -> str | None:
     """A sentence on where `formula` agrees with the quadrature `reference`, or None if it does not."""
     passed: list[Point] = []
+    unanswered = False
     points = _check_points(domain)
     parities = {point.get(N, 1) % 2 for point in points}
     for point in points:
@@ -145,8 +146,15 @@ def check(
             continue
         try:
             expected = reference(point)
-        except EllipsymError:
-            continue  # g is negative here, or quadrature gave no answer: the point decides nothing.
+        except InputError:
+            continue  # g is not real here, so the point is outside the model.
+        except NoAnswerError:
+            if not point:
+                raise
+            if unanswered:
+                return None
+            unanswered = True
+            continue
         value = within(SECONDS, lambda point=point: evaluate(formula, {**point, **known}))  # type: ignore[misc]
         if value is None or (mp.isnan(value) and mp.isfinite(expected)):
             continue

@@ -26,11 +26,11 @@ def within(seconds: float, step: Callable[[], Result]) -> Result | None:
     turn = threading.Lock()
 
     def watch() -> None:
+        """Interrupt again and again, since a bare `except` in a library can swallow one."""
         while not finished.wait(POLL_SECONDS):
             with turn:
                 if time.process_time() > deadline and not finished.is_set():
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(worker, ctypes.py_object(OutOfTime))
-                    return
 
     try:
         try:

@@ -22,15 +22,16 @@ EVALUATION_ERRORS = (ArithmeticError, mp.libmp.NoConvergence)
 class Survey:
     """log |f| on a grid that is refined around every peak, and extended until both tails are negligible."""
 
-    def __init__(self, function: Function, grid: list[float]) -> None:
+    def __init__(self, function: Function, grid: list[float], beside: Any) -> None:
         self._function = function
+        self._top = mp.log(beside)
         self._depth = mp.mp.prec * math.log(2) + 5
         self.heights: dict[Any, Any] = {}
         self.widths: dict[Any, Any] = {}
         for x in grid:
             self._height(mp.mpf(x))
         for side in (min, max):
-            while self._matters(edge := side(self.heights)) or self._rises_to(edge):
+            while self.matters(edge := side(self.heights)) or self._rises_to(edge):
                 if abs(edge) > FARTHEST:
                     raise NoAnswerError("The integrand decays too slowly for quadrature.")
                 self._height(
@@ -49,10 +50,11 @@ class Survey:
                 value = 0  # Harmless far out. Where it matters, the quadrature meets the error again.
             with mp.workprec(53):
                 self.heights[x] = mp.log(value) if mp.isfinite(value) else -mp.inf
+            self._top = max(self._top, self.heights[x])
         return self.heights[x]
 
-    def _matters(self, x: Any) -> bool:
-        return self.heights[x] + math.log(1 + abs(x)) > max(self.heights.values()) - self._depth
+    def matters(self, x: Any) -> bool:
+        return self.heights[x] + math.log(1 + abs(x)) > self._top - self._depth
 
     def _rises_to(self, edge: Any) -> bool:
         inner = min((x for x in self.heights if x != edge), key=lambda x: abs(x - edge))
@@ -60,7 +62,7 @@ class Survey:
 
     def _unresolved_peak(self) -> tuple[Any, Any, Any] | None:
         xs, height = sorted(self.heights), self.heights
-        floor = max(height.values()) - self._depth
+        floor = self._top - self._depth
         peaks = [
             (left, x, right)
             for left, x, right in zip(xs, xs[1:], xs[2:], strict=False)
@@ -86,24 +88,23 @@ class Survey:
         self.widths[x] = width = (right - left) / 2
         for direction in (-width, width):
             for step in range(1, 14):
-                if not self._matters(x) or height(x + direction * 1.6**step) < height(x) - 3 * self._depth:
+                if not self.matters(x) or height(x + direction * 1.6**step) < height(x) - 3 * self._depth:
                     break
-                if not self._matters(x + direction * 1.6**step):
+                if not self.matters(x + direction * 1.6**step):
                     break
 
     def modes(self) -> list[Any]:
         """The peaks that matter, the highest first."""
-        return sorted(filter(self._matters, self.widths), key=self.heights.__getitem__, reverse=True)
+        return sorted(filter(self.matters, self.widths), key=self.heights.__getitem__, reverse=True)
 
     def span(self) -> tuple[Any, Any]:
         """The interval outside which the function is negligible."""
         xs = sorted(self.heights)
-        floor = max(self.heights.values()) - self._depth
-        inside = [i for i, x in enumerate(xs) if self.heights[x] + math.log(1 + abs(x)) > floor]
+        inside = [i for i, x in enumerate(xs) if self.matters(x)]
         return xs[max(inside[0] - 1, 0)], xs[min(inside[-1] + 1, len(xs) - 1)]
 
 
-def _trapezoid(function: Function, survey: Survey) -> tuple[Any, Any] | None:
+def _trapezoid(function: Function, survey: Survey, beside: Any) -> tuple[Any, Any] | None:
     """The trapezoid rule in u, with x = mode + width sinh u, which also tames tails that decay slowly."""
     modes = survey.modes()
     centre, width = modes[0], min(3 * survey.widths[modes[0]], 3 + abs(modes[0]) / 10)
@@ -119,7 +120,7 @@ def _trapezoid(function: Function, survey: Survey) -> tuple[Any, Any] | None:
         if (
             previous is not None
             and step <= coarsest
-            and abs(total * step - previous) <= _tolerance() * size * step
+            and abs(total * step - previous) <= _tolerance() * (size * step + beside)
         ):
             return total * step, size * step
         previous, step = total * step, step / 2
@@ -130,11 +131,15 @@ def _tolerance() -> Any:
     return mp.eps * 2**12
 
 
-def _panels(function: Function, survey: Survey) -> tuple[Any, Any]:
-    """Gauss-Legendre between the survey's points, halving each panel until it agrees with its halves."""
+def _panels(function: Function, survey: Survey, beside: Any) -> tuple[Any, Any]:
+    """Gauss-Legendre on panels that widen away from the peaks, halving each panel until it agrees with its halves."""
     low, high = survey.span()
     top = mp.exp(max(survey.heights.values()))
-    xs = sorted(x for x in survey.heights if low <= x <= high)
+    xs = [low]
+    for x in sorted(x for x in survey.heights if low < x < high):
+        nearest = min(survey.widths, key=lambda mode, x=x: abs(x - mode))  # type: ignore[misc]
+        if x - xs[-1] > max(4 * survey.widths[nearest], abs(x - nearest)):
+            xs.append(x)
 
     def rule(a: Any, b: Any) -> Any:
         nodes = _legendre(mp.mp.prec)
@@ -144,7 +149,7 @@ def _panels(function: Function, survey: Survey) -> tuple[Any, Any]:
             / 2
         )
 
-    waiting = [(a, b, rule(a, b)) for a, b in pairwise([*xs[:-1:3], high])]
+    waiting = [(a, b, rule(a, b)) for a, b in pairwise([*xs, high])]
     size = max(mp.fsum(abs(value) for *_, value in waiting), top * min(survey.widths.values()) / 1000)
     total = mp.mpf(0)
     for _ in range(MOST_PANELS):
@@ -153,7 +158,7 @@ def _panels(function: Function, survey: Survey) -> tuple[Any, Any]:
         a, b, whole = waiting.pop()
         middle = (a + b) / 2
         left, right = rule(a, middle), rule(middle, b)
-        if abs(left + right - whole) <= _tolerance() * size:
+        if abs(left + right - whole) <= _tolerance() * (size + beside):
             total += left + right
         else:
             waiting += [(a, middle, left), (middle, b, right)]
@@ -174,12 +179,11 @@ def survey_grid(reach: float) -> list[float]:
     return [x + OFFSET for x in (*(-x for x in half), 0, *half)]
 
 
-def integrate_line(function: Function, grid: list[float]) -> tuple[Any, Any]:
-    """∫ f and about ∫ |f| over the line; the first to within 2^12 ulps of the second."""
-    survey = Survey(function, grid)
-    if not survey.widths:
-        if any(function(mp.mpf(x)) for x in grid[:: len(grid) // 2 + 1]):
-            raise NoAnswerError("The integrand cannot be evaluated.")
+def integrate_line(function: Function, grid: list[float], beside: Any = 0) -> tuple[Any, Any]:
+    """∫ f and about ∫ |f| over the line; the first to within 2^12 ulps of the second plus `beside`."""
+    survey = Survey(function, grid, beside)
+    if not survey.modes():
+        function(mp.mpf(OFFSET))  # If the survey saw nothing because evaluation fails, this says so.
         return mp.mpf(0), mp.mpf(0)
     for end in survey.span():
         # An end where evaluation failed must not hide a tail that still matters.
@@ -187,21 +191,6 @@ def integrate_line(function: Function, grid: list[float]) -> tuple[Any, Any]:
             inner = min(
                 (x for x in survey.heights if survey.heights[x] > -mp.inf), key=lambda x: abs(x - end)
             )
-            if survey._matters(inner):
+            if survey.matters(inner):
                 function(end)
-    return _trapezoid(function, survey) or _panels(function, survey)
-
-
-def integrate_interval(function: Function, upper: Any, near: Any) -> Any:
-    """∫ f over (0, upper) for a smooth positive f, with a peak between 1 and about `near`."""
-
-    def mapped(x: Any) -> Any:
-        grown = mp.exp(x)
-        if upper == mp.inf:
-            return function(grown) * grown
-        with mp.extraprec(int(min(max(x, 0), 2000) * 1.5)):
-            return function(upper * grown / (1 + grown)) * upper * grown / (1 + grown) ** 2
-
-    centre = float(mp.log(near))
-    with mp.extraprec(12):
-        return integrate_line(mapped, [centre - 2, centre, centre + 2.1, -3.1, OFFSET, 3.1])[0]
+    return _trapezoid(function, survey, beside) or _panels(function, survey, beside)

@@ -175,7 +175,13 @@ class Model:
         """∫ f(t) t^(h-1) g(t) dt. Symbols of f's own range over all that their assumptions allow."""
         known = {symbol: value for symbol, value in (known or {}).items() if f.has(symbol)}
         domain = self.domain.including(f.free_symbols - {t, *known})
-        return Integral(f * t ** (self.h - 1) * self.g, self.upper, domain, tuple(known.items()))
+        integrand = f * t ** (self.h - 1) * self.g
+        if integrand.has(sp.sin, sp.cos):
+            # Multiplying out cancels the poles of ψ against the endless zeros of g.
+            cleared = sp.expand_mul(sp.expand_multinomial(integrand))
+            if not any(part.exp.is_negative and part.has(sp.sin, sp.cos) for part in cleared.atoms(sp.Pow)):
+                integrand = cleared
+        return Integral(integrand, self.upper, domain, tuple(known.items()))
 
     def at(self, values: Mapping[str, Any] | None = None, *, dim: int | None = None) -> "Model":
         """This model with more of its parameters, or its dimension, set."""
@@ -231,8 +237,7 @@ class Model:
         if (
             self.g == 0
             or self.g.has(sp.nan, sp.zoo)
-            or (Domain().sign(self.upper) in (0, -1)
-            and self.upper != sp.oo)
+            or (Domain().sign(self.upper) in (0, -1) and self.upper != sp.oo)
         ):
             raise InputError(f"The generator is 0 or undefined at {describe(self.point)}.")
         with suppress(UndecidedError):

@@ -1,15 +1,17 @@
 """Cutting an integrand where it switches formula, has a kink, or may have a zero or pole inside its range."""
 
 from dataclasses import dataclass
-from functools import cmp_to_key
+from functools import cmp_to_key, lru_cache
 from itertools import combinations, pairwise
+from typing import Any
 
+import mpmath as mp
 import sympy as sp
 
 from ellipsym.derive.domain import Case, UndecidedError
 from ellipsym.derive.evaluate import evaluate
 from ellipsym.derive.functions import substitute
-from ellipsym.derive.roots import roots
+from ellipsym.derive.roots import MOST_ROOTS, roots
 from ellipsym.derive.symbols import t
 
 SWITCHES = (sp.Piecewise, sp.Abs, sp.sign, sp.Heaviside, sp.Min, sp.Max)
@@ -70,13 +72,27 @@ def _branch(expr: sp.Expr, at: sp.Expr, case: Case) -> sp.Expr:
     return expr.replace(lambda part: isinstance(part, SWITCHES) and part.has(t), taken)
 
 
+@lru_cache(maxsize=4096)
+def _position(number: sp.Expr, digits: int) -> Any:
+    return evaluate(number, digits=digits + 15)
+
+
 def _cut(piece: Piece, formulas: list[sp.Expr], case: Case, digits: int) -> list[Piece]:
     def order(a: sp.Expr, b: sp.Expr) -> int:
-        if sp.oo in (a, b):
+        if a == b or sp.oo in (a, b):
             return (a == sp.oo) - (b == sp.oo)
-        if (a.has(sp.Float) or b.has(sp.Float)) and (a - b).is_number:
-            return 0 if abs(evaluate(a / b - 1) if b else 1) < 10.0**-digits else case.sign(a - b)
-        return case.sign(a - b)
+        if not (a.is_number and b.is_number):
+            return case.sign(a - b)
+        x, y = _position(a, digits), _position(b, digits)
+        with mp.workdps(digits + 20):
+            is_close = abs(x - y) <= abs(y) / mp.mpf(10) ** (digits + 10)
+        return (
+            (1 if x > y else -1)
+            if not is_close
+            else 0
+            if a.has(sp.Float) or b.has(sp.Float)
+            else case.sign(a - b)
+        )
 
     cuts = [piece.low, piece.high]
     for formula in sorted({formula for formula in formulas if formula.has(t)}, key=sp.default_sort_key):
@@ -87,12 +103,21 @@ def _cut(piece: Piece, formulas: list[sp.Expr], case: Case, digits: int) -> list
 
 
 def pieces(
-    expr: sp.Expr, upper: sp.Expr, case: Case, *, digits: int = 15, also: tuple[sp.Expr, ...] = ()
+    expr: sp.Expr,
+    upper: sp.Expr,
+    case: Case,
+    *,
+    digits: int = 15,
+    also: tuple[sp.Expr, ...] = (),
+    lower: sp.Expr = sp.S.Zero,
 ) -> list[Piece]:
-    """The pieces of `expr` on (0, upper), also cut at the zeros of the formulas in `also`."""
+    """The pieces of `expr` on (lower, upper), also cut at the zeros of the formulas in `also`."""
     found = []
-    for stretch in _cut(Piece(sp.S.Zero, upper, expr), _switching(expr), case, digits):
+    stretches = _cut(Piece(lower, upper, expr), _switching(expr), case, digits)
+    # Past the last zero that was counted, an endless switch such as |cos t| stays as it is.
+    endless = [stretches.pop()] if len(stretches) > MOST_ROOTS else []
+    for stretch in stretches:
         branch = Piece(stretch.low, stretch.high, _branch(expr, stretch.inside, case))
         extra = [_branch(formula, stretch.inside, case) for formula in also]
         found += _cut(branch, _singular(branch.expr) + extra, case, digits)
-    return found
+    return found + endless

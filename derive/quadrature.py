@@ -133,8 +133,10 @@ def _integrate(integrand: sp.Expr, upper: sp.Expr, digits: int) -> Any:
             parts = _mapped(integrand, upper, digits + lost)
             if not lost and (infinite := _divergence(parts)) != 0:
                 return infinite
-            sums = [integrate_line(part, survey_grid(part.reach)) for part in parts]
-            total, size = mp.fsum(value for value, _ in sums), mp.fsum(size for _, size in sums)
+            total = size = mp.mpf(0)
+            for part in parts:
+                value, more = integrate_line(part, survey_grid(part.reach), beside=size)
+                total, size = total + value, size + more
             if abs(total) * 10 ** (lost + 1) >= size:
                 return total
             lost = min(int(mp.log10(size / abs(total))) + 1 if total else digits + lost, digits + lost)

@@ -16,18 +16,19 @@ from ellipsym.derive.pieces import SWITCHES, Piece, pieces
 from ellipsym.derive.symbols import t
 
 
-def negativity(formula: sp.Expr, upper: sp.Expr) -> str | None:
+def negativity(formula: sp.Expr, upper: sp.Expr, lower: sp.Expr = sp.S.Zero) -> str | None:
     """Words for a place where a formula in t alone is negative or not real, or None if there is none."""
     for part in formula.atoms(mixture):
         if fault := negativity(substitute(part.args[2], {tau: t}), part.args[3]):
             return fault.replace("t =", "tau =")
     if Domain().sign(formula) == 1:
         return None
-    for piece in pieces(formula, upper, Case(Domain(), {}), digits=5, also=(formula,)):
+    for piece in pieces(formula, upper, Case(Domain(), {}), digits=5, also=(formula,), lower=lower):
         place = evaluate(piece.inside)
         value = evaluate(piece.expr, {t: place})
         if isinstance(value, mp.mpc) or value < 0:
-            return f"{'negative' if value == value.real else 'not real, so not positive,'} at t = {mp.nstr(place, 4)}"
+            fault = "negative" if value == value.real else "not real, so not positive,"
+            return f"{fault} at t = {mp.nstr(place, 4)}"
     return None
 
 

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import mpmath as mp
@@ -40,7 +41,12 @@ def roots(formula: sp.Expr, low: sp.Expr, high: sp.Expr, case: Case, digits: int
     if exact is not None:
         return exact
     if formula.free_symbols | low.free_symbols | high.free_symbols == {t}:
-        return list(_scanned_roots(formula, low, high, digits))
+        # One scan of the whole line serves every piece of an oscillating formula.
+        return list(
+            _scanned_roots(
+                formula, *((sp.S.Zero, sp.oo) if formula.has(*OSCILLATING) else (low, high)), digits
+            )
+        )
     for point in case.domain.points(6):
         if _scanned_roots(*(substitute(part, point) for part in (formula, low, high)), 5):
             raise UndecidedError
@@ -52,6 +58,12 @@ def _exact_roots(
 ) -> list[sp.Expr] | None:
     constant, rest = formula.as_independent(t, as_Add=True)
     slope, function = rest.as_independent(t, as_Add=False)
+    if isinstance(function, sp.sin | sp.cos) and abs(constant) in (0, abs(slope)):
+        rate, degree = monomial(function.args[0])
+        if degree is not None and rate.is_positive and degree.is_positive and (rate * degree).is_number:
+            first = (sp.asin if isinstance(function, sp.sin) else sp.acos)(-constant / slope)
+            angles = [first + turn * sp.pi * (2 if constant else 1) for turn in range(MOST_ROOTS + 1)]
+            return [power(angle / rate, 1 / degree) for angle in angles if angle > 0]
     if function == sp.log(t):
         return [sp.exp(-constant / slope)]
     if isinstance(function, sp.exp) and constant + slope == 0:
@@ -140,7 +152,7 @@ def _scanned_roots(formula: sp.Expr, low: sp.Expr, high: sp.Expr, digits: int) -
     ]
     found: list[Any] = []
     with mp.workdps(_root_digits(digits)):
-        for place, ((a, at_a), (b, at_b)) in enumerate(zip(samples, samples[1:], strict=False)):
+        for place, ((a, at_a), (b, at_b)) in enumerate(pairwise(samples)):
             if len(found) >= MOST_ROOTS:
                 break
             if at_a * at_b < 0:

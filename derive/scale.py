@@ -6,6 +6,7 @@ from typing import Any
 import mpmath as mp
 import sympy as sp
 
+from ellipsym.derive.conditions import positive
 from ellipsym.derive.domain import Point
 from ellipsym.derive.errors import InputError
 from ellipsym.derive.evaluate import evaluate
@@ -16,6 +17,7 @@ from ellipsym.derive.limits import within
 from ellipsym.derive.mellin.tidy import tidy
 from ellipsym.derive.model import Model
 from ellipsym.derive.quantity import Quantity, Step
+from ellipsym.derive.requirements import exceeds
 from ellipsym.derive.roots import monomial
 from ellipsym.derive.solve import rising_root
 from ellipsym.derive.symbols import t
@@ -32,7 +34,7 @@ class Scale:
     known: Point = field(default_factory=dict)
 
     @classmethod
-    def exact(cls, expr: sp.Expr, why: str, digits: int = 60) -> "Scale":
+    def exact(cls, expr: sp.Expr, why: str, digits: int) -> "Scale":
         value = None if expr.free_symbols else evaluate(expr, digits=digits + SPARE_DIGITS)
         return cls(Quantity("sigma", "", expr, value, steps=(Step(why),), check="Exact."), expr)
 
@@ -84,9 +86,7 @@ def find_scale(
     is_numeric = model.is_numeric and phi.free_symbols <= {t, *constants}
     if model.integral(phi, constants).infinity is not None and not phi.has(sp.exp):
         return Scale(
-            infinite(
-                mp.nan, "", "", "E{φ(σQ)} is infinite, so no σ exists and the estimate does not settle."
-            ),
+            infinite(mp.nan, "E{φ(σQ)} is infinite, so no σ exists and the estimate does not settle."),
             None,
         )
     scaled = substitute(phi, {t: symbol * t})
@@ -97,12 +97,15 @@ def find_scale(
         monomial(equation.expr.xreplace({symbol: t})) if equation.form == "closed" else (None, None)
     )
     if degree is not None and not coefficient.has(*constants, sp.S.NaN):
-        if not degree.is_positive and model.domain.sign(degree) != 1:
+        if (rises := positive(degree, model.domain)) is sp.false:
             raise InputError(NO_SOLUTION)
         scale = Scale.exact(tidy(power(model.N / coefficient, 1 / degree)), why, digits)
         return replace(
-            scale, quantity=replace(scale.quantity, conditions=equation.conditions, check=equation.check)
+            scale,
+            quantity=replace(scale.quantity, conditions=(*equation.conditions, rises), check=equation.check),
         )
+    if points and not any(exceeds(*(substitute(part, point) for part in (phi, model.N))) for point in points):
+        raise InputError(f"{NO_SOLUTION} It needs t u(t) to exceed N somewhere.")
     known, value = {}, None
     if is_numeric:
         value = _numeric_root(model, phi, equation, symbol, constants, digits + 2 * SPARE_DIGITS)
@@ -111,8 +114,6 @@ def find_scale(
         known = {symbol: sp.Rational(sp.Float(value, digits + 3 * SPARE_DIGITS))}
         # The equation shown must be the one that holds at the root, and is checked there.
         equation = expectation(model, scaled, known={**constants, **known}, numeric=numeric, digits=digits)
-    elif all(_stays_below_dimension(substitute(phi - model.N, point)) for point in points) and points:
-        raise InputError(NO_SOLUTION)
     definition = sp.Eq(plain(equation.expr), model.N, evaluate=False)
     quantity = Quantity(
         "sigma",
@@ -125,7 +126,3 @@ def find_scale(
         equation.check,
     )
     return Scale(quantity, symbol, known)
-
-
-def _stays_below_dimension(gap: sp.Expr) -> bool:
-    return not any(evaluate(gap, {t: mp.exp(mp.mpf(step) / 3)}) > 0 for step in range(-60, 200))

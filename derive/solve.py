@@ -17,14 +17,29 @@ def rising_root(function: Callable[[Any, int], Any], guess: Any, digits: int) ->
     """The x near `guess` where function(x, digits), of order 1, rises through 0; None if there is none."""
     with mp.workdps(digits + 5):
         centre = mp.log(guess)
-        seen = {centre: function(mp.exp(centre), ROUGH_DIGITS)}
+        seen = {centre: _beyond_rounding(function, mp.exp(centre))}
         downhill_first = (-1, 1) if seen[centre] > 0 else (1, -1)
         for step in (side * distance for side in downhill_first for distance in LADDER):
-            seen[centre + step] = function(mp.exp(centre + step), ROUGH_DIGITS)
+            seen[centre + step] = _beyond_rounding(function, mp.exp(centre + step))
             for low, high in pairwise(sorted(seen)):
                 if seen[low] <= 0 < seen[high]:
-                    return mp.exp(_polished(lambda x, places: function(mp.exp(x), places), low, high, digits))
+                    flat = max(0, int(-mp.log10(seen[high])) - 2)
+
+                    def scaled(x: Any, places: int, flat: int = flat) -> Any:
+                        with mp.workdps(places + flat + 5):
+                            return function(mp.exp(x), places + flat) * 10**flat
+
+                    return mp.exp(_polished(scaled, low, high, digits))
     return None
+
+
+def _beyond_rounding(function: Callable[[Any, int], Any], x: Any) -> Any:
+    """function(x) to enough digits to trust its sign, or 0."""
+    for digits in (ROUGH_DIGITS, 3 * ROUGH_DIGITS):
+        with mp.workdps(digits + 5):
+            if abs(value := function(x, digits)) > 10.0 ** (1 - digits):
+                return value
+    return mp.mpf(0)
 
 
 def _polished(function: Callable[[Any, int], Any], low: Any, high: Any, digits: int) -> Any:

@@ -32,12 +32,28 @@ LOCATION_VARIANCE = alpha / (sigma * beta**2)
 LOCATION_EFFICIENCY = 1 / (location_information * location_variance)
 SHAPE_EFFICIENCY = 1 / (A * sigma1)
 
-#: φ, u₁ and u₁' at one point t, for the influence functions and the integrands of α and β.
-distance, phi, u1, du1 = sp.symbols("distance phi u1 du1", real=True)
+#: The moments of the likelihood's own φ = -(N/h) t ψ(t), the second by parts.
+LIKELIHOOD = {E_phi2: (N / h) ** 2 * E_Q2psi2, E_tdphi: N / h * (E_Q2psi2 - h**2)}
+
+#: One point t, and φ, φ', u₁ and u₁' there, for the influence functions and the integrands of α and β.
+distance, phi, dphi, u1, du1 = sp.symbols("distance phi dphi u1 du1", real=True)
 ALPHA_INTEGRAND = distance * u1**2 / N
 BETA_INTEGRAND = u1 + distance * du1 / h
+#: E{tφ'} and β by parts, for a continuous g. These also count the Dirac masses of a weight that jumps.
+Qpsi = sp.Symbol("Qpsi", real=True)
+SLOPE_BY_PARTS = -phi * (h + Qpsi)
+BETA_BY_PARTS = -u1 * Qpsi / h
 #: A point x moves the location by this times x - μ.
 INFLUENCE_LOCATION = u1 / beta
 #: With z = V^(-1/2)(x - μ)/√t, it moves V by V^(1/2) [shape (zzᴴ - I/N) + scale I] V^(1/2).
 INFLUENCE_SHAPE = N * (h + 1) * phi / (h * E_phi + E_tdphi)
 INFLUENCE_SCALE = (phi - E_phi) / E_tdphi
+
+
+def in_a1_and_a2(formula: sp.Expr, dim: sp.Expr, half: sp.Expr) -> sp.Expr:
+    """A formula in the moments of φ, written in the estimator's a₁ and a₂ as the theorem prints it."""
+    a1, a2 = sp.symbols("a1 a2", positive=True)
+    moments = {E_phi: N, E_phi2: a1 * E_phi2 / A1, E_tdphi: a2 * E_tdphi / A2}
+    return sp.Add(
+        *map(sp.factor, sp.Add.make_args(formula.xreplace(moments).xreplace({h: half}).xreplace({N: dim})))
+    )

@@ -51,11 +51,12 @@ def rank_moments(model: Model, argument: str) -> RankMoments:
     cross = own.law.expect(product)
     if not np.isfinite([square, cross]).all():
         raise NoAnswerError(f"The moments of the scores {labels[choice]} under {model} could not be found.")
+    if cross < float(model.h) ** 2:
+        raise NoAnswerError(
+            f"The scores {labels[choice]} suit {model} so badly that the step is cut short, and the formula "
+            "for the variance does not hold. Use increasing scores, such as vdw."
+        )
     return RankMoments(labels[choice], square, cross)
-
-
-def _formula(model: Model, moments: RankMoments | None) -> sp.Expr:
-    return ranks.SIGMA1_CUT_SHORT if moments and moments.cross < float(model.h) ** 2 else ranks.SIGMA1
 
 
 def rank_sigma1(model: Model, estimator: Estimator) -> float:
@@ -63,7 +64,7 @@ def rank_sigma1(model: Model, estimator: Estimator) -> float:
     if irregularity(model):
         return np.nan
     moments = rank_moments(model, estimator.argument)
-    function = lambdify([ranks.h, ranks.square, ranks.cross], ranks.SIGMA1_AT_ANY_STEP)
+    function = lambdify([ranks.h, ranks.square, ranks.cross], ranks.SIGMA1)
     return float(function(float(model.h), moments.square, moments.cross))
 
 
@@ -91,7 +92,7 @@ class RankConstants(Constants):
     def _sigma1(self) -> Quantity:
         model, argument = self.model, self.estimator.argument
         if reason := irregularity(model):
-            return infinite(mp.nan, "", "", f"The model is not regular: {reason}.")
+            return infinite(mp.nan, f"The model is not regular: {reason}.")
         if ranks.has_own_scores(argument, model):
             why = "With the model's own scores, the estimator attains the semiparametric bound."
             return self.combine(1 / theorem.A, {theorem.A: self._information}, why)
@@ -106,7 +107,7 @@ class RankConstants(Constants):
         return Quantity(
             "",
             "",
-            _formula(model, moments).xreplace({ranks.h: model.h, **ranks.INTEGRALS}),
+            ranks.SIGMA1.xreplace({ranks.h: model.h, **ranks.INTEGRALS}),
             mp.mpf(rank_sigma1(model, self.estimator)) if moments else None,
             steps=(Step(why),),
             check="By quadrature in floats." if moments else "The integrals are the definition.",

@@ -14,6 +14,7 @@ from ellipsym.derive.pieces import Piece, pieces
 
 SECONDS = 4
 HIGHEST_EXPANDED = 40
+MOST_PIECES = 8
 #: SymPy's ways of saying that it cannot compare, factor or expand something.
 SYMPY_REFUSALS = (TypeError, ValueError, NotImplementedError, ZeroDivisionError, sp.PolynomialError)
 
@@ -36,7 +37,10 @@ class _Integration:
 
     def total(self, integrand: sp.Expr, upper: sp.Expr) -> sp.Expr | None:
         values = []
-        for piece in pieces(integrand, upper, self.case):
+        parts = pieces(integrand, upper, self.case)
+        if len(parts) > MOST_PIECES:
+            return None
+        for piece in parts:
             if piece.low.is_Float or (piece.high.is_Float and piece.high != upper):
                 return None
             form = NormalForm(self.case, piece.inside)

@@ -78,7 +78,7 @@ KERNELS: dict[str, Callable[..., G]] = {
 
 def _multiplied(argument: sp.Expr, u: sp.Symbol) -> tuple[sp.Expr, sp.Expr, list[sp.Expr], int]:
     """Γ(c + n u) as constant · rate^u · Π Γ(part ± u), by Gauss's multiplication formula (DLMF 5.5.6)."""
-    n, c = int(argument.coeff(u)), argument.xreplace({u: 0})
+    n, c = int(argument.coeff(u)), argument.xreplace({u: ZERO})
     size = abs(n)
     constant = raised(2 * sp.pi, sp.Rational(1 - size, 2)) * raised(size, c - HALF)
     return constant, sp.S(size) ** n, [sp.expand((c + j) / size) for j in range(size)], n // size
@@ -120,7 +120,7 @@ def series(top: list[sp.Expr], bottom: list[sp.Expr], z: sp.Expr) -> sp.Expr:
         return ONE
     if (degree := min((-a for a in top if a.is_Integer and -6 <= a < 0), default=None)) is not None:
         rising = [
-            sp.Mul(*(sp.rf(a, n) for a in top)) / sp.Mul(*(sp.rf(b, n) for b in (*bottom, 1)))
+            sp.Mul(*(sp.rf(a, n) for a in top)) / sp.Mul(*(sp.rf(b, n) for b in (*bottom, ONE)))
             for n in range(degree + 1)
         ]
         return sp.Add(*(coefficient * z**n for n, coefficient in enumerate(rising)))
@@ -207,7 +207,7 @@ def termwise(
     for residue in range(k):
         s = (p + residue * power) / first.power
         rising = [([a + residue for a in top], k), ([b + s for b in first.bm], n)]
-        falling = [([b + residue for b in (*bottom, 1)], k), ([a + s for a in first.ap], n)]
+        falling = [([b + residue for b in (*bottom, ONE)], k), ([a + s for a in first.ap], n)]
         above, below = (
             [(x + j) / step for xs, step in side for x in xs for j in range(step)]
             for side in (rising, falling)
@@ -221,7 +221,7 @@ def termwise(
         lead = (
             scale**residue
             * sp.Mul(*(sp.rf(a, residue) for a in top))
-            / sp.Mul(*(sp.rf(b, residue) for b in (*bottom, 1)))
+            / sp.Mul(*(sp.rf(b, residue) for b in (*bottom, ONE)))
         )
         total += lead * first.mellin(p + residue * power, case) * series([ONE, *above], below, z)
     return total

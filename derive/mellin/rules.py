@@ -206,6 +206,8 @@ def _fermi(integrand: Integrand, table: Table) -> sp.Expr | None:
         total = sp.Add(*(c * _polylog(p - j, -w) for (j,), c in counts.terms()))
         total -= sp.Add(*(counts.eval(i) * (-w) ** i * raised(i, -p) for i in range(1, offset)))
         return factor * gamma(p) * total / (-w) ** offset
+    if not table.case.domain.implies(sp.Le(w, 1, evaluate=False)):
+        return None  # Lerch's series diverges, and his function would only be a name for this integral.
     tail = (lambda s: sp.zeta(s, offset)) if w == -1 else (lambda s: sp.lerchphi(-w, s, offset))
     return factor * gamma(p) * sp.Add(*(c * tail(p - j) for (j,), c in counts.terms()))
 

@@ -4,6 +4,7 @@ Every transcendental part is hidden behind a symbol, so that SymPy only ever fac
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import lru_cache
 
 import sympy as sp
@@ -13,7 +14,6 @@ from ellipsym.derive.functions import Power, gamma, polygamma, power
 #: Gammas whose arguments differ by at most this become one gamma and a polynomial.
 LONGEST_SHIFT = 8
 LARGEST_WHOLE_POWER = 40
-MOST_OPERATIONS_FACTORED = 600
 
 
 class _Hidden:
@@ -154,10 +154,12 @@ def _absorbed(factors: dict[sp.Expr, sp.Expr]) -> sp.Expr:
     changed = True
     while changed:
         changed = False
-        for function, k in [(base, k) for base, k in factors.items() if isinstance(base, gamma) and k]:
+        for function, k in [
+            (base, k) for base, k in factors.items() if isinstance(base, gamma) and k.is_Integer and k
+        ]:
             numerator, denominator = sp.together(function.args[0]).as_numer_denom()
             content, linear = sp.factor_terms(numerator).as_coeff_Mul()
-            if linear.is_Add and factors.get(linear, 0) * k >= k**2:
+            if linear.is_Add and (factors.get(linear, sp.S.Zero) * k - k**2).is_nonnegative:
                 factors[linear] -= k
                 factors[function] = sp.S.Zero
                 factors[gamma(function.args[0] + 1)] += k
@@ -167,28 +169,34 @@ def _absorbed(factors: dict[sp.Expr, sp.Expr]) -> sp.Expr:
     return left
 
 
-def _gathered(product: sp.Expr) -> sp.Expr:
+def _gathered(product: Sequence[sp.Expr]) -> sp.Expr:
     """One product, with the bases that share an exponent under one power, as in (2b)^(1/s)."""
     factors: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
-    for factor in sp.Mul.make_args(product):
+    for factor in product:
+        if factor == 0:
+            return factor
         base, k = _base_and_exponent(factor)
         factors[base] += k
-    result = _absorbed(factors)
-    by_exponent: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.One)
+    result = [_absorbed(factors)]
+    by_exponent: dict[sp.Expr, list[sp.Expr]] = defaultdict(list)
     for base, k in factors.items():
         if isinstance(base, gamma):
             base = gamma(_as_fraction(base.args[0]))
         elif base.is_Add:
-            base = sp.Add(*map(_gathered, base.args))
+            base = sp.Add(*(_gathered(sp.Mul.make_args(term)) for term in base.args))
         if k.is_Integer or base is sp.E:
-            result *= power(base, k)
+            result.append(power(base, k))
         else:
             sign = -1 if k.could_extract_minus_sign() else 1
-            by_exponent[sp.expand(sign * k)] *= base**sign
-    for k, base in by_exponent.items():
+            by_exponent[sp.expand(sign * k)].append(base**sign)
+    for k, bases in by_exponent.items():
+        base = sp.Mul(*bases)
         sign = -1 if sp.fraction(base)[0] == 1 else 1
-        result *= power(base**sign, sign * _as_fraction(k))
-    return result
+        result.append(power(base**sign, sign * _as_fraction(k)))
+    guard = sp.Dummy()  # Keeps SymPy from multiplying a number into a lone sum.
+    number, rest = sp.Mul(guard, *result).as_coeff_Mul()
+    rest /= guard
+    return sp.Mul(number, rest, evaluate=False) if rest.is_Add and abs(number) != 1 else number * rest
 
 
 def _as_fraction(expr: sp.Expr) -> sp.Expr:
@@ -206,26 +214,43 @@ def tidy(expr: sp.Expr) -> sp.Expr:
     rational = hidden.rational(expr)
     if rational.has(sp.nan, sp.zoo):
         return sp.nan
-    if sp.count_ops(rational) <= MOST_OPERATIONS_FACTORED and rational.has(sp.Add):
-        rational = sp.factor(sp.together(rational))
-    factors = [_grouped(factor, hidden) for factor in sp.Mul.make_args(rational)]
-    number, rest = _gathered(
-        sp.Mul(*(factor.xreplace(hidden.parts) for factor in factors), evaluate=False)
-    ).as_coeff_Mul()
-    return sp.Mul(number, rest, evaluate=False) if rest.is_Add and abs(number) != 1 else number * rest
+    factors = [rational]
+    if rational.has(sp.Add):
+        parts = (factor.as_base_exp() for factor in sp.Mul.make_args(sp.together(rational)))
+        factors = [power(part, k) for base, k in parts for part in _factors(base, set(hidden.parts))]
+    return _gathered([factor.xreplace(hidden.parts) for part in factors for factor in sp.Mul.make_args(part)])
 
 
-def _grouped(factor: sp.Expr, hidden: _Hidden) -> sp.Expr:
-    """A polynomial factor with one factored coefficient for each product of transcendental parts."""
-    base, k = factor.as_base_exp()
-    symbols = base.free_symbols & set(hidden.parts)
-    if not (base.is_Add and symbols):
-        return factor
-    groups: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
-    for term in base.args:
-        coefficient, rest = term.as_independent(*symbols, as_Add=False)
-        groups[rest] += coefficient
-    return sp.Add(*(rest * sp.factor(coefficient) for rest, coefficient in groups.items())) ** k
+def _irreducible(polynomial: sp.Expr) -> list[sp.Expr]:
+    number, factors = sp.factor_list(polynomial)
+    return [number, *(factor**k for factor, k in factors)]
+
+
+def _factors(polynomial: sp.Expr, hiding: set[sp.Dummy]) -> list[sp.Expr]:
+    """Factors of a polynomial, with a factored coefficient for each product of transcendental parts.
+
+    Factoring across those parts too would rarely find more, and takes SymPy minutes.
+    """
+    if not polynomial.is_Add:
+        return [polynomial]
+    outer = sorted(polynomial.free_symbols & hiding, key=str)
+    if not outer:
+        return _irreducible(polynomial)
+    inner = sorted(polynomial.free_symbols - hiding, key=str)
+    ring = sp.ring(outer, sp.QQ[tuple(inner)] if inner else sp.QQ)[0]
+    content, primitive = ring(polynomial).primitive()
+    if not primitive:
+        return [sp.S.Zero]
+    lowest = [min(degrees) for degrees in zip(*primitive.monoms(), strict=True)]
+    shared = sp.Mul(*(symbol**degree for symbol, degree in zip(outer, lowest, strict=True)))
+    terms = [
+        (ring.domain.to_sympy(c), ring.term_new(degrees, 1).as_expr() / shared)
+        for degrees, c in primitive.terms()
+    ]
+    number = sp.gcd_list([c.as_content_primitive()[0] for c, _ in terms])
+    number *= -1 if terms[0][0].could_extract_minus_sign() else 1
+    rest = sp.Add(*(sp.factor(c / number) * parts for c, parts in terms))
+    return [number, shared, *_irreducible(ring.domain.to_sympy(content)), rest]
 
 
 def ratio(numerator: sp.Expr, denominator: sp.Expr) -> sp.Expr:
