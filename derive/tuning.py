@@ -1,4 +1,4 @@
-"""An estimator with one constant left open, and the integrands by which its efficiency is found."""
+"""An estimator with one constant left open, to be tuned."""
 
 import math
 from collections.abc import Sequence
@@ -7,17 +7,11 @@ from typing import Any
 
 import sympy as sp
 
-from ellipsym.derive import theorem
 from ellipsym.derive.errors import InputError
 from ellipsym.derive.model import Model
 from ellipsym.derive.printing import text
 from ellipsym.derive.reading import read_formula, read_number
 from ellipsym.derive.weights import KINDS, Estimator, estimator
-
-#: Qψ(Q). Integration by parts moves the derivative from the weight, which may jump, to a regular g.
-t_psi = sp.Symbol("t_psi", real=True)
-SLOPE_BY_PARTS = -theorem.phi * (theorem.h + t_psi)
-BETA_BY_PARTS = -theorem.u1 * t_psi / theorem.h
 
 #: The constant of each named estimator, and the range searched. Its ends stand for Tyler's and the sample's.
 NAMED = {"huber": ("q", (1e-6, 1 - 1e-9)), "student": ("nu", (1e-6, 1e7))}

@@ -18,7 +18,6 @@ from ellipsym.derive.model import Model
 from ellipsym.derive.regularity import jumps
 from ellipsym.derive.score import derivative
 from ellipsym.derive.symbols import t
-from ellipsym.derive.tuning import BETA_BY_PARTS, SLOPE_BY_PARTS
 from ellipsym.derive.weights import Weights
 from ellipsym.numerics import axis
 from ellipsym.numerics.gateway import Formula, lambdify
@@ -26,7 +25,7 @@ from ellipsym.numerics.radial import RadialLaw
 from ellipsym.numerics.weights import NumericWeights
 
 _MEANS = {"E_phi": theorem.phi, "E_phi2": theorem.phi**2, "alpha": theorem.ALPHA_INTEGRAND}
-_BY_PARTS = {"E_tdphi": SLOPE_BY_PARTS, "beta": BETA_BY_PARTS}
+_BY_PARTS = {"E_tdphi": theorem.SLOPE_BY_PARTS, "beta": theorem.BETA_BY_PARTS}
 #: Steps in log σ from a first guess, which reach across the range of floats.
 STEPS = 0.25 * 1.5 ** np.arange(17)
 
@@ -58,7 +57,7 @@ class Yardstick:
         if not 0 < sigma < np.inf:
             return {"sigma": 0.0 if sigma == 0 else np.nan}
         sources = {"distance": np.asarray, "phi": numeric.phi, "u1": numeric.location}
-        sources["t_psi"] = lambda distance: self._t_psi(distance / sigma)
+        sources["Qpsi"] = lambda distance: self._t_psi(distance / sigma)
         means = _MEANS | _BY_PARTS
         if irregularity(self.model):
             means = _MEANS | self._derivative_means(weights, numeric)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,14 +36,21 @@ class Tuning:
     reachable: tuple[float, float]
     alternatives: tuple[float, ...]
     weights: Weights
-    by_constant: Curve
+    search: Search
     over: str | None = None
     worst: float | None = None
-    by_tail: Curve | None = None
 
     @property
     def efficiency(self) -> float:
         return getattr(self.efficiencies, self.of)
+
+    @cached_property
+    def by_constant(self) -> Curve:
+        return self.search.by_constant(self.constant)
+
+    @cached_property
+    def by_tail(self) -> Curve | None:
+        return self.search.by_tail(self.constant) if self.over else None
 
     @property
     def derived(self) -> dict[str, float]:
@@ -123,8 +131,8 @@ def tune(
         search.reachable(),
         tuple(others),
         search.weights(constant),
-        search.by_constant(),
-        *((name, tails(least[of][0]), search.by_tail(constant)) if tails else ()),
+        search,
+        *((name, tails(least[of][0])) if tails else ()),
     )
 
 

@@ -17,10 +17,12 @@ from ellipsym.derive.weights import Weights
 from ellipsym.numerics.efficiency import Efficiencies, Yardstick
 from ellipsym.numerics.weights import NumericWeights
 
-SCAN_POINTS = 23
-TAIL_POINTS = 13
+#: A named weight's efficiency has one peak, so it takes no more points than a range of tails.
+SCAN_POINTS, TAIL_POINTS = 23, 9
 #: Efficiencies nearer than this are not told apart.
 TOLERANCE = 1e-6
+#: Where a weight must not be negative.
+_DISTANCES = np.geomspace(1e-30, 1e30, 601)
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,9 @@ class Search:
         self._family, self._of, self._name, self._tails = family, of, name, tails
         self.constants = Span(*family.span, family.is_probability)
         self._active = [0.0, 1.0] if tails else [0.0]
-        self._grid = np.linspace(0, 1, SCAN_POINTS).tolist()
+        self._grid = np.linspace(
+            0, 1, SCAN_POINTS if family.family.kind == "formula" else TAIL_POINTS
+        ).tolist()
         self._yardstick, self.weights, self._at = map(
             cache, (self._new_yardstick, self._weights, self._measure)
         )
@@ -86,14 +90,17 @@ class Search:
         return self._family.at(constant).weights(self.model.dim, self.model.is_complex)
 
     def _measure(self, constant: float, tail: float) -> Efficiencies:
-        return self._yardstick(tail).efficiencies(self.weights(constant))
+        weights = self.weights(constant)
+        numeric = NumericWeights(weights, self.model.dim)
+        if (numeric.scatter(_DISTANCES) < 0).any() or (numeric.location(_DISTANCES) < 0).any():
+            return Efficiencies(np.nan, np.nan)
+        return self._yardstick(tail).efficiencies(weights)
 
-    def _height(self, place: float, part: str | None = None) -> float:
-        return float(
-            np.min(
-                [getattr(self._at(self.constants(place), tail), part or self._of) for tail in self._active]
-            )
-        )
+    def _least(self, constant: float, part: str) -> float:
+        return float(np.min([getattr(self._at(constant, tail), part) for tail in self._active]))
+
+    def _height(self, place: float) -> float:
+        return self._least(self.constants(place), self._of)
 
     def ceiling(self, constant: float) -> tuple[float, float]:
         """The supremum of t u(t), which bounds the influence of an outlier."""
@@ -121,7 +128,7 @@ class Search:
             low, high = self._family.span
             raise InputError(
                 f"This weight has no solution for any {self._family.name} from {low:g} to {high:g}: "
-                "the mean of t·u(t) never rises through N."
+                "it is negative somewhere, or the mean of t·u(t) never rises through N."
             )
         self._grid = _with_edges(self._height, self._grid)
         best, _ = _peak(self._height, self._grid, 1e-8)
@@ -151,17 +158,19 @@ class Search:
         low, high = (self.worst(constant, self._of)[1] for constant in ends)
         return low, high
 
-    def by_constant(self) -> Curve:
-        """Finely over the part of the range in which the efficiency changes."""
-        heights = np.array([self._height(place) for place in self._grid])
-        steps = np.nan_to_num(abs(np.diff(heights)))
+    def by_constant(self, chosen: float) -> Curve:
+        """Evenly over a probability, and otherwise over the stretch where the efficiency changes."""
+        steps = np.nan_to_num(abs(np.diff([self._height(place) for place in self._grid])))
         changing = np.flatnonzero(steps >= 0.02 * steps.max())
         places = np.linspace(self._grid[changing[0]], self._grid[changing[-1] + 1], SCAN_POINTS).tolist()
-        parts = (tuple(self._height(place, part) for place in places) for part in Efficiencies._fields)
-        return Curve(tuple(map(self.constants, places)), *parts)
+        even = np.linspace(self.constants.low, min(self.constants.high, 0.99), SCAN_POINTS).tolist()
+        values = sorted({chosen, *(even if self._family.is_probability else map(self.constants, places))})
+        return Curve(
+            tuple(values), *(tuple(self._least(c, part) for c in values) for part in Efficiencies._fields)
+        )
 
     def by_tail(self, constant: float) -> Curve:
-        places = np.linspace(0, 1, TAIL_POINTS).tolist()
+        places = np.linspace(0, 1, 2 * TAIL_POINTS - 1).tolist()
         return Curve(
             tuple(map(self._tails, places)), *zip(*(self._at(constant, tail) for tail in places), strict=True)
         )
@@ -192,7 +201,7 @@ def _with_edges(function: Callable[[float], float], grid: list[float]) -> list[f
     added = []
     for inside, outside in (pair for a, b in pairwise(grid) for pair in ((a, b), (b, a))):
         if np.isnan(function(outside)) and not np.isnan(function(inside)):
-            while abs(outside - inside) > 1e-6:
+            while abs(outside - inside) > 1e-5:
                 middle = (inside + outside) / 2
                 inside, outside = (inside, middle) if np.isnan(function(middle)) else (middle, outside)
                 added.append(middle)

@@ -158,7 +158,7 @@ def number(value: Any, digits: int = 4) -> Math:
         return Math(latex(sp.sympify(value)))
     if not value:
         return Math("0")
-    printed = mpmath.nstr(value, digits, strip_zeros=False, min_fixed=-4, max_fixed=digits)
+    printed = mpmath.nstr(value, digits, strip_zeros=False, min_fixed=-5, max_fixed=digits)
     mantissa, _, power = printed.partition("e")
     return Math(mantissa.rstrip(".") + (rf" \times 10^{{{int(power)}}}" if power else ""))
 

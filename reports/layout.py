@@ -22,10 +22,10 @@ from ellipsym.reports.measure import (
 COLUMN = 22.5
 MOST_LINES = 9
 _INDENT = 1.0
-_BRACKETS = 2.2
+_BRACKETS = 0.6
 #: A term that takes several lines, and so begins one.
 _LONG_TERM = "long"
-_LEADS = ("=", "+", "-")
+_MOST_BESIDE = 6.0
 _NOT_WORTH_A_NAME = 3.0
 _GAPS = frozenset([r"\quad", r"\qquad"])
 _SEPARATORS = RELATIONS | _GAPS | {",", ";", "&", "\\\\", r"\text", r"\mid"}
@@ -126,7 +126,7 @@ class Layout:
                 joint = "product" if j else ("sum" if fits else _LONG_TERM) if i else "relation"
                 if not nested and width(factor) > room - _overhead(joint) and (opened := _opened(factor)):
                     before, inside, after = opened
-                    pieces = list(self._pieces(inside, room - _BRACKETS - width(before), nested=True))
+                    pieces = list(self._pieces(inside, room - _BRACKETS - width(before + after), nested=True))
                     pieces[0] = joint, before + pieces[0][1]
                     yield from pieces[:-1]
                     yield pieces[-1][0], pieces[-1][1] + after
@@ -191,16 +191,16 @@ def _factors(term: list[Item]) -> list[list[Item]]:
 
 def _opened(factor: list[Item]) -> tuple[list[Item], list[Item], list[Item]] | None:
     """A bracketed sum, between brackets that may stand on different lines. None for any other factor."""
-    solid = [
-        i for i, item in enumerate(factor) if not (isinstance(item, str) and item.strip() in ("", *_LEADS))
-    ]
-    if len(solid) != 1 or not isinstance(group := factor[solid[0]], Group):
+    widths = [width([item]) for item in factor]
+    place = widths.index(max(widths))
+    group = factor[place]
+    if not isinstance(group, Group) or group.opening not in ("(", r"\left(") or not group.closing:
         return None
     is_sum = len(_terms(group.items)) > 1 and len(split(group.items, _SEPARATORS)) == 1
-    if group.opening not in ("(", r"\left(") or not group.closing or not is_sum:
+    if not is_sum or width(factor) - widths[place] > _MOST_BESIDE:
         return None
     size = "big" if group.opening == "(" else "bigg"
-    return [*factor[: solid[0]], rf"\{size}l["], group.items, [rf"\{size}r] "]
+    return [*factor[:place], rf"\{size}l["], group.items, [rf"\{size}r]", *factor[place + 1 :]]
 
 
 def _formula_groups(items: list[Item]) -> Iterator[Group]:

@@ -52,7 +52,7 @@ def tuning_section(tuning: Tuning) -> Section:
         ),
         Equation(rf"u_{{1}}(t) = {latex(weights.location)}, \qquad u_{{2}}(t) = {latex(weights.scatter)}."),
         paragraph(
-            "{huber}Its efficiency is the semiparametric Cramér–Rao bound over its asymptotic variance. "
+            "{huber}An efficiency is the semiparametric bound over the asymptotic variance. "
             "{finding} See {places}.",
             huber=prose(r"Here $\delta^2$ is the $q$-quantile of a Gaussian sample's squared distance. ")
             * bool(tuning.derived),

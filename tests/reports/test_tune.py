@@ -32,9 +32,9 @@ def test_hubers_constant_for_location(ellipsym):
 @pytest.mark.parametrize(("is_complex", "weight"), [(False, "min(1, c/t)"), (True, "student")])
 def test_simulation_finds_the_efficiency_asked_for(is_complex, weight):
     model = es.model("gaussian", dim=2, complex=is_complex)
-    tuned = es.tune(model, weight, efficiency=0.85)
+    tuned = es.tune(model, weight, efficiency=0.85, between=(2.5, 9) if "c" in weight else None)
     rng = np.random.default_rng(1)
-    data = rng.normal(size=(1500, 300, 2)) + (1j * rng.normal(size=(1500, 300, 2)) if is_complex else 0)
+    data = rng.normal(size=(1500, 150, 2)) + (1j * rng.normal(size=(1500, 150, 2)) if is_complex else 0)
     errors = [
         abs(es.fit(data, each, centre="zero").shape - np.eye(2)) ** 2 for each in ("sample", tuned.estimator)
     ]
@@ -49,6 +49,13 @@ def test_the_best_student_weight_for_student_data_is_their_likelihoods():
 def test_of_two_constants_that_meet_a_target_the_more_robust_is_chosen():
     tuned = es.tune(es.model("student", dim=3, values={"lambda": 4}), "student", efficiency=0.95)
     assert tuned.constant < 4 < tuned.alternatives[0]
+
+
+def test_constants_that_make_a_weight_negative_are_passed_over():
+    """c/(c - N + t) is Student's weight with ν = c - N, and has a pole if c < N."""
+    model = es.model("gaussian", dim=3)
+    own, student = (es.tune(model, weight, efficiency=0.9) for weight in ("c/(c - N + t)", "student"))
+    assert own.constant == pytest.approx(student.constant + 3, rel=1e-5)
 
 
 def test_the_best_worst_case_is_equally_bad_at_both_ends(minimax):
