@@ -30,12 +30,9 @@ square, cross = sp.Symbol("J_K", positive=True), sp.Symbol("J_Kg", real=True)
 _p = sp.Symbol("p", positive=True)
 _K, _K_G = sp.Function("K")(_p), sp.Function("K_g")(_p)
 INTEGRALS = {square: sp.Integral(_K**2, (_p, 0, 1)), cross: sp.Integral(_K * _K_G, (_p, 0, 1))}
-#: The step h(h+1)/J_Kg removes the error of Tyler's estimate, and increasing scores have J_Kg ≥ h².
+#: The step h(h+1)/J_Kg removes the error of Tyler's estimate, and J_Kg ≥ h² if K or K_g increases.
 LONGEST_STEP = (h + 1) / h
 SIGMA1 = h * (h + 1) * square / cross**2
-#: Where the step is cut short, part of Tyler's error stays, as if a constant were added to the scores.
-SIGMA1_CUT_SHORT = (h + 1) / h * (square / h**2 - 1 + (2 - cross / h**2) ** 2)
-SIGMA1_AT_ANY_STEP = sp.Piecewise((SIGMA1_CUT_SHORT, cross < h**2), (SIGMA1, True))
 
 
 def score_function(model: Model) -> sp.Expr:

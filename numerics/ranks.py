@@ -29,7 +29,7 @@ class RankFit:
     @property
     def sigma1(self) -> np.ndarray:
         """The sample's estimate of σ₁, for standard errors."""
-        return lambdify([ranks.h, ranks.square, ranks.cross], ranks.SIGMA1_AT_ANY_STEP)(*self.moments)
+        return lambdify([ranks.h, ranks.square, ranks.cross], ranks.SIGMA1)(*self.moments)
 
 
 class RankStep:
@@ -66,7 +66,7 @@ class RankStep:
         return RankFit(scatter.reshape(tyler.shape), choice, moments)
 
     def _step(self, centred: np.ndarray, tyler: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The estimate, the choice, the mean square of scores of mean 1, and β before it is cut short."""
+        """The estimate, the choice, the mean square of scores of mean 1, and β."""
         dim = tyler.shape[-1]
         root, whitener = map(np.ascontiguousarray, cholesky_pair(tyler))
         white = centred @ np.ascontiguousarray(whitener.swapaxes(1, 2))
@@ -96,8 +96,9 @@ class RankStep:
         before = _row_products(weights, slope)
         after = _row_products(_share_ties(table, ordered) / ordered, (slope - probe * bend).ravel()[order])
         length = np.where(after < before, probe[:, 0] * before / (before - after), np.inf)
+        length = np.clip(length, 0, self._longest)
 
-        change = np.clip(length, 0, self._longest)[:, None, None] * direction
+        change = length[:, None, None] * direction
         scatter = root @ (np.eye(dim) + change + change @ change / 2) @ adjoint(root)
         return (scatter + adjoint(scatter)) / 2, choice, square, length
 

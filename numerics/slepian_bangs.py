@@ -190,11 +190,12 @@ def _whitened(whitener: np.ndarray, changes: np.ndarray, shifts: np.ndarray) -> 
     """Vectors whose inner products are the three of `Information.slepian_bangs`."""
     count, dim = changes.shape[-3:-1]
     right = np.ascontiguousarray(adjoint(whitener))
-    # Stacked, all the parameters go through one matrix product on each side.
-    half = changes.reshape(*changes.shape[:-3], count * dim, dim) @ right
+    # Side by side, and then stacked, all the parameters go through one matrix product on each side.
+    half = np.ascontiguousarray(whitener) @ changes.swapaxes(-3, -2).reshape(*changes.shape[:-3], dim, -1)
     batch = half.shape[:-2]
-    flipped = np.conjugate(half.reshape(*batch, count, dim, dim).swapaxes(-2, -1), order="C")
-    shapes = (flipped.reshape(half.shape) @ right).reshape(*batch, count, dim * dim)
-    scales = shapes[..., :: dim + 1].real.mean(axis=-1, keepdims=True)
+    white = (half.reshape(*batch, -1, dim) @ right).reshape(*batch, dim, count, dim).swapaxes(-3, -2)
+    # The two parts of a Hermitian matrix are orthogonal, so their sum keeps inner products.
+    shapes = np.add(white.real, white.imag, order="C").reshape(*batch, count, -1)
+    scales = shapes[..., :: dim + 1].mean(axis=-1, keepdims=True)
     shapes[..., :: dim + 1] -= scales
-    return (shifts[..., 0].conj() @ right).view(float), shapes.view(float), scales
+    return (shifts[..., 0].conj() @ right).view(float), shapes, scales

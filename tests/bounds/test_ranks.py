@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+import sympy as sp
 from scipy import integrate, stats
 
 import ellipsym as es
+from ellipsym.derive.symbols import t
+from ellipsym.numerics.rank_scores import read_scores
 from ellipsym.numerics.rank_variance import rank_sigma1
 from ellipsym.numerics.ranks import RankStep
 
@@ -80,16 +83,31 @@ def test_the_models_own_scores_attain_the_bound(student, is_complex):
     )
 
 
-@pytest.mark.parametrize("name", ["rank(student(12))", "rank(gg(0.2))", "rank(contaminated(0.5, 100))"])
-def test_simulated_variance_is_the_asymptotic_one(student, rng, name, is_complex):
-    """Tyler's error on the same draws, with σ₁ = (h + 1)/h, serves as a control."""
-    x, h = student.draw(rng, (200, 1000), np.eye(3), 3, is_complex), 3 if is_complex else 1.5
-    pilot = tyler(x, 10)
-    step = fitted(name, x, pilot)
-    ranked, plain = (np.mean(abs(unit_trace(scatter) - np.eye(3)) ** 2) for scatter in (step.scatter, pilot))
-    sigma1 = rank_sigma1(student.model(3, 3, is_complex), es.estimator(name))
-    assert ranked / plain * (h + 1) / h == pytest.approx(sigma1, rel=0.06)
-    assert step.sigma1.mean() == pytest.approx(sigma1, rel=0.06)
+@pytest.mark.parametrize(
+    ("generator", "values", "scores", "is_complex"),
+    [
+        ("student", {"lambda": 3, "eta": 1}, "student(12)", False),
+        ("gg", {"s": 2, "b": 1}, "vdw", True),
+        ("contaminated", {"epsilon": 0.3, "c": 100}, "contaminated(0.7, 100)", True),
+    ],
+)
+def test_the_error_is_the_linearised_one_that_gives_the_variance(generator, values, scores, is_complex):
+    """In the last case neither the scores nor the data's own increase."""
+    model, name = es.model(generator, dim=2, complex=is_complex, values=values), f"rank({scores})"
+    x, h = es.distribution(model).rvs((8, 20_000), random_state=1), float(model.h)
+    q = (abs(x) ** 2).sum(axis=-1)
+    given = read_scores(scores, 2, is_complex)
+    K = np.empty_like(q)
+    np.put_along_axis(K, q.argsort(), given.at_quantile(given.law.ppf(np.arange(1, 20_001) / 20_001)), axis=1)
+    cross = np.mean(-K * q * sp.lambdify(t, model.psi)(q))
+    weight = (h + 1) * K / cross
+    expansion = 2 * (x * (weight / q)[..., None]).swapaxes(1, 2) @ x.conj() / 20_000
+    expansion -= weight.mean(axis=1)[:, None, None] * np.eye(2)
+
+    step, sigma1 = fitted(name, x, tyler(x, 14)), rank_sigma1(model, es.estimator(name))
+    assert np.linalg.norm(unit_trace(step.scatter) - np.eye(2) - expansion) < 0.1 * np.linalg.norm(expansion)
+    assert np.mean(weight**2) * h / (h + 1) == pytest.approx(sigma1, rel=0.025)
+    assert step.sigma1.mean() == pytest.approx(sigma1, rel=0.05)
 
 
 @pytest.mark.parametrize(

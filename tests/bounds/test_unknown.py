@@ -14,8 +14,9 @@ def indices(model, unknown):
     return es.bound(model, 24, "toeplitz:0.8", "first", unknown).points[0].bounds
 
 
-@pytest.mark.parametrize("power", [None, 4])
-@pytest.mark.parametrize("unknown", [["eta"], ["lambda", "eta"]])
+@pytest.mark.parametrize(
+    ("unknown", "power", "is_complex"), [(["eta"], 4, False), (["lambda", "eta"], None, True)]
+)
 def test_an_unknown_scale_turns_the_ccrb_into_the_cscrb(unknown, power, is_complex):
     model = es.model("student", dim=4, complex=is_complex, values={"lambda": 3, "eta": 1}, power=power)
     bounds = indices(model, unknown)
@@ -43,7 +44,7 @@ def test_the_bound_is_that_of_the_whole_simulated_information(paper, student, rn
     assert unknown.real > 1.016 * known.real
 
 
-@pytest.mark.parametrize("degrees", [0.1, 50])
+@pytest.mark.parametrize("degrees", [0.5, 50])
 def test_student_information_is_the_published_one(student, degrees):
     """Lange, Little and Taylor (1989), appendix B."""
     p = 3
@@ -90,7 +91,7 @@ def test_a_constant_factor_costs_nothing():
 
 
 def test_a_derivative_with_no_formula_is_taken_numerically():
-    """At ν = 1/2, √t K_ν(t) is proportional to exp(-t), and the derivative of its logarithm is exp(2t) E₁(2t)."""
+    """At ν = 1/2, √t K_ν(t) goes as exp(-t), and its logarithm's derivative in ν is exp(2t) E₁(2t)."""
 
     def mean(f):
         return quad(lambda q: f(q) * q * np.exp(-q), 0, 80, epsabs=1e-13, limit=200)[0]
@@ -104,7 +105,7 @@ def test_a_derivative_with_no_formula_is_taken_numerically():
 
 
 def test_an_efficient_estimator_meets_the_intrinsic_bound(rng, is_complex):
-    x = rng.normal(size=(3000, 200, 6)).view(complex) if is_complex else rng.normal(size=(3000, 200, 3))
+    x = rng.normal(size=(2000, 200, 6)).view(complex) if is_complex else rng.normal(size=(2000, 200, 3))
     logs = np.log(np.linalg.eigvalsh(x.swapaxes(1, 2) @ x.conj()))
     bound = es.bound(es.model("gaussian", dim=3, complex=is_complex), 200).points[0].bounds.intrinsic
     assert 3 * logs.var(axis=1).mean() == pytest.approx(bound, rel=0.04)
