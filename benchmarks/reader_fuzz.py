@@ -29,7 +29,7 @@ SHARED = [
 ]
 PLAIN = ["**", "oo", "pi", "True", " if ", " else ", " in ", " and ", "lambda", "vec(", "kron(", "A^T"]
 PLAIN += [f"{name}(" for name in (*FUNCTIONS, *SPECIAL_FORMS, "Eq", "And")]
-LATEX = r"""\frac \sqrt \left( \right) \left| \right| \Gamma( K_ \exp \log \begin{cases} \end{cases} & \\ \{ \}
+LATEX = r"""\frac \sqrt \left( \right) \left| \right| \Gamma( K_ \log \begin{cases} \end{cases} & \\ \{ \}
 \int_0^\infty dt {}_2F_1( \mathrm \hat \text{if} \over \infty \psi^{( \begin{pmatrix} \end{pmatrix} { } \,
 \begin{array} \lfloor \rfloor \binom \right. \tag \operatorname % \ I_ B( \prime"""
 FORMULAS = [

@@ -137,7 +137,11 @@ def _syntax_message(path: Path, text: str, reason: str) -> str:
     number = min(int(place[1]), len(lines)) if place and place[1] else len(lines)
     line = "".join(c if c.isprintable() else " " for c in lines[number - 1].strip()[:100])
     remedy = ""
-    if "\\" in line and '"' in line:
+    if "\xa0" in lines[number - 1]:
+        remedy = " The line holds a non-breaking space. Type an ordinary one."
+    elif line.startswith("```"):
+        remedy = " Remove the ``` lines."
+    elif "\\" in line and '"' in line:
         remedy = " " + _BACKSLASH_REMEDY
     elif re.search("[“”‘’]", line):
         remedy = " Use straight quotes."

@@ -36,6 +36,7 @@ from .numerics.studies.simulate import simulate as simulate
 from .numerics.studies.study_file import read_study as read_study
 from .reports.papers.reproduce import Reproduction as Reproduction
 from .reports.papers.reproduce import reproduce as reproduce
+from .reports.sections.referee import write_verification as write_verification
 from .reports.sections.study import write_study as write_study
 from .numerics.tuning import Tuning as Tuning
 from .numerics.tuning import tune as tune

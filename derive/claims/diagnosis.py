@@ -10,7 +10,8 @@ import sympy as sp
 
 from ellipsym.derive.claims.exact import Derived
 from ellipsym.derive.claims.oracle import Oracle, rational
-from ellipsym.derive.claims.slips import Mending, mendings
+from ellipsym.derive.claims.proof import is_tame
+from ellipsym.derive.claims.slips import Mending, Words, mendings
 from ellipsym.derive.claims.specimen import RANDOM_NAMES
 from ellipsym.derive.claims.statement import Statement, read_statement
 from ellipsym.derive.claims.terms import Constant
@@ -53,20 +54,20 @@ def _worst_entry(trial: Trial) -> tuple[int, int]:
 
 def likely_slip(
     sides: Sides, wrong: Trial, left: Derived, right: Derived, holds: Callable[[Statement], bool]
-) -> tuple[str | None, sp.Expr | None]:
-    """The slip in words and the mended formula, or None for what was not found in time.
+) -> tuple[Words, sp.Expr | None]:
+    """The slip in words and the mended formula, as far as they are found in time.
 
     A candidate is offered only if it mends the counterexample, and the claim then `holds` as a whole.
     """
     statement = sides.statement
 
-    def other_field() -> tuple[str, None] | None:
+    def other_field() -> Words:
         with suppress(EllipsymError):
             other = read_statement(statement.claim.model_copy(update={"complex": not statement.is_complex}))
             if Sides(other).trial(wrong.point, PROOF_DIGITS).outcome is Outcome.AGREE and holds(other):
                 stated, meant = ("real", "complex") if statement.is_complex else ("complex", "real")
-                return f"the {stated} form for the {meant} one: it is right for {stated} data", None
-        return None
+                return (f"the {stated} form for the {meant} one: it is right for {stated} data",)
+        return ()
 
     def search() -> Mending | None:
         tried = set()
@@ -80,24 +81,21 @@ def likely_slip(
         return None
 
     has_other_field = (statement.model or statement.kinds) and not statement.limit
-    return (
-        (within(SECONDS, other_field) if has_other_field else None) or within(SECONDS, search) or (None, None)
-    )
+    mixed_up = within(SECONDS, other_field) if has_other_field else ()
+    words, mended = within(SECONDS, search) or ((), None)
+    return mixed_up or words, mended
 
 
 def _candidates(sides: Sides, wrong: Trial, left: Derived, right: Derived) -> Iterator[Mending]:
     statement = sides.statement
     symbols = {*wrong.point, *statement.values, *statement.right.atoms(Constant)}
     yield from mendings(statement.right, sorted(symbols, key=str), _ratio(wrong))
-    if left.is_closed and right.is_closed and right.expr != 0:
+    if left.is_closed and right.is_closed and right.expr != 0 and is_tame(left.expr, right.expr):
         factor = sp.factor(sp.gammasimp(sp.powsimp(left.expr / right.expr)))
         if factor != 0 and _is_short(factor):
-            yield (
-                f"a missing factor: the formula must be multiplied by {text(factor)}",
-                factor * statement.right,
-            )
+            yield ("a missing factor: the formula must be multiplied by ", factor), factor * statement.right
         if left.expr != 0 and _is_short(term := sp.factor(left.expr - right.expr)):
-            yield f"a missing term: {text(term)} must be added", statement.right + term
+            yield ("a missing term: ", term, " must be added"), statement.right + term
 
 
 def _is_short(change: sp.Expr) -> bool:

@@ -215,9 +215,9 @@ class Judge:
         is_informative = self.left.is_derived and (self.statement.model or self.statement.limit)
         if is_informative:
             return replace(
-                verdict, slip=slip, correct=self.left.expr, definitions=tuple(self.left.definitions)
+                verdict, slip_words=slip, correct=self.left.expr, definitions=tuple(self.left.definitions)
             )
-        return replace(verdict, slip=slip, correct=mended)
+        return replace(verdict, slip_words=slip, correct=mended)
 
 
 def _holds(statement: Statement) -> bool:

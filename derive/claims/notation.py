@@ -8,7 +8,7 @@ from sympy.core.symbol import Str
 
 from ellipsym.derive.claims.file import Claim
 from ellipsym.derive.claims.terms import Named
-from ellipsym.derive.errors import InputError
+from ellipsym.derive.errors import InputError, suggestion
 from ellipsym.derive.reading import interpret, read_formula
 from ellipsym.derive.reading.builder import Builder, require_count
 from ellipsym.derive.reading.matrices import MEANS, MatrixBuilder, MatrixName, Operator, mean
@@ -66,12 +66,22 @@ class ClaimBuilder(MatrixBuilder):
         is_new = self.known(node.text) is None
         value = super().symbol(node)
         if is_new and value.is_Symbol:
+            is_word = len(node.text) > 2 and node.text not in GREEK.values()
+            if is_word and (hint := suggestion(node.text, self.symbols)):
+                raise Fault(node.place, f"The name '{node.text}' is unknown.{hint}")
             self.symbols[node.text] = value
         return value
 
     def name(self, node: Node) -> Any:
         psi = self.known("psi")
         return psi(Q) if isinstance(psi, sp.Lambda) and self.known(node.text) == psi else super().name(node)
+
+    def reciprocal(self, node: Node) -> Any:
+        """Factor by factor, so that the echo keeps 2(N + 1) as the author wrote it."""
+        below = node.parts[0].ungrouped
+        if below.kind != "product" or self.reads_matrices:
+            return super().reciprocal(node)
+        return sp.Mul(*(1 / self.value(factor) for factor in below.parts))
 
     def is_function(self, name: str) -> bool:
         return (name in MEANS and self.known(name) is None) or super().is_function(name)

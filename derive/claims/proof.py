@@ -10,6 +10,14 @@ from ellipsym.derive.limits import within
 
 SECONDS = 3
 MOST_SHIFTS = 6
+LARGEST_EXPANDED = 10_000
+
+
+def is_tame(*formulas: sp.Expr) -> bool:
+    """Whether SymPy may expand them: it would fill the memory with a polynomial of degree 10^12."""
+    both = sp.Tuple(*formulas)
+    counts = sp.Tuple(*(power.exp for power in both.atoms(sp.Pow)), *both.atoms(sp.Function))
+    return all(max(abs(number.p), number.q) <= LARGEST_EXPANDED for number in counts.atoms(sp.Rational))
 
 
 def is_identity(left: sp.Expr, right: sp.Expr) -> bool:
@@ -18,7 +26,7 @@ def is_identity(left: sp.Expr, right: sp.Expr) -> bool:
 
 
 def _attempts(left: sp.Expr, right: sp.Expr) -> Iterator[bool]:
-    if any(side.has(sp.oo, -sp.oo) and not side.has(sp.Integral) for side in (left, right)):
+    if left.is_infinite or right.is_infinite or not is_tame(left, right):
         return
     # SymPy's rules for gammas of integers assume more than that N is one, and an integral must stay shut.
     opaque = {part: sp.Dummy(real=True) for part in (left - right).atoms(sp.Integral)}
@@ -91,7 +99,7 @@ def limit_of(expr: sp.Expr, symbol: sp.Symbol, target: sp.Expr, side: int) -> sp
             return None if found.has(sp.Limit, sp.nan, sp.AccumBounds) else found
         return None
 
-    return within(SECONDS, find)
+    return within(SECONDS, find) if is_tame(expr) else None
 
 
 def _by_stirling(product: sp.Expr, free: sp.Symbol) -> sp.Expr:

@@ -9,6 +9,7 @@ import mpmath as mp
 import sympy as sp
 
 from ellipsym.derive.claims.file import Remark
+from ellipsym.derive.claims.slips import Words
 from ellipsym.derive.printing import latex, text
 
 Word = Literal["proved", "confirmed", "refuted", "undecided"]
@@ -72,7 +73,7 @@ class Counterexample:
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Verdict:
     """One claim's result. A claim that could not be read is undecided, with `error` true.
 
@@ -85,18 +86,22 @@ class Verdict:
     reason: str
     left: sp.Expr | None = None
     right: sp.Expr | None = None
-    setting: tuple[str | sp.Basic, ...] = ()
+    setting: Words = ()
     conditions: tuple[sp.Basic, ...] = ()
     counterexample: Counterexample | None = None
     correct: sp.Expr | None = None
     definitions: tuple[sp.Eq, ...] = ()
-    slip: str | None = None
+    slip_words: Words = ()
     note: str = ""
     error: bool = False
 
     @property
     def holds(self) -> bool:
         return self.verdict in ("proved", "confirmed")
+
+    @property
+    def slip(self) -> str | None:
+        return "".join(map(_spelt, self.slip_words)) or None
 
     @property
     def word(self) -> str:
@@ -119,6 +124,18 @@ class Verdict:
         }
         return [(name, line) for name, line in lines.items() if line]
 
+    def __repr__(self) -> str:
+        lines = (f"  {name}: {line}" for name, line in self.findings())
+        return "\n".join([f"{self.label}: {self.word}", *lines])
+
+    def _repr_latex_(self) -> str | None:
+        if self.error:
+            return None
+        needs = "".join(rf",\quad {latex(condition)}" for condition in self.conditions)
+        mended = "" if self.correct is None else rf"\quad\text{{It is }} {latex(self.correct)}."
+        claim = f"{latex(self.left)} = {latex(self.right)}{needs}"
+        return rf"$\displaystyle \text{{{self.verdict.capitalize()}: }} {claim}.{mended}$"
+
     def to_json(self) -> dict[str, Any]:
         return {
             "label": self.label,
@@ -137,7 +154,7 @@ class Verdict:
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Verification:
     """The verdicts on some claims, in their order."""
 
@@ -157,6 +174,9 @@ class Verification:
         counts = Counter(claim.word for claim in self.claims)
         order = ("proved", "confirmed", "refuted", "undecided", "unreadable")
         return ", ".join(f"{counts[word]} {word}" for word in order if counts[word])
+
+    def __repr__(self) -> str:
+        return "\n".join([*map(repr, self.claims), self.summary])
 
     def to_json(self) -> dict[str, Any]:
         return {

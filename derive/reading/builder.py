@@ -17,6 +17,7 @@ from ellipsym.derive.symbols import N, parameter, t
 
 _RELATIONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "=": sp.Eq, "!=": sp.Ne}
 _CALLABLE = {*FUNCTIONS, *SPELLINGS, *functions.SPECIAL_FORMS, *functions.LOGICAL_FORMS}
+_WORDS = _CALLABLE - {*GREEK.values()}
 #: Letters that multiply a bracketed sum even where nothing shows them to be parameters.
 _RARELY_FUNCTIONS = {*"abcdijklmnpqrsvwxyz", *map(str.lower, GREEK.values())} - {"phi", "psi"}
 #: Where psi is given as a value, psi(Q) is that value and not a product.
@@ -47,7 +48,7 @@ class Builder:
         if isinstance(known, sp.Lambda) or (known is not None and name in _SCORE_NAMES):
             return True
         if not self.is_latex:
-            return name in _CALLABLE and name != "beta"
+            return name in _CALLABLE and name != "beta" and (known is None or name == "gamma")
         stem, _, subscript = name.partition("_")
         if name in ("gamma", "beta") or (known is not None and (subscript or name in GREEK.values())):
             return name == "Gamma"
@@ -93,7 +94,7 @@ class Builder:
 
     def name(self, node: Node) -> Any:
         name, known = node.text, self.known(node.text)
-        if isinstance(known, sp.Lambda) or (known is None and name in _CALLABLE - {*GREEK.values()}):
+        if isinstance(known, sp.Lambda) or (known is None and name in _WORDS):
             raise Fault(node.place, f"{name} is a function. Write {name}(...).")
         return self.symbol(node)
 
@@ -154,6 +155,14 @@ class Builder:
             if [part.ungrouped.text for part in node.parts] not in (["Q"], ["t"]):
                 raise Fault(node.place, "Here psi is g'/g, taken at Q. Write psi*(...) or digamma(...).")
             return own
+        if (
+            node.text in self.factors - {"gamma", "Gamma"}
+            and len(node.parts) == 1
+            and node.text not in _WORDS
+        ):
+            raise Fault(
+                node.place, f"{node.text} is ambiguous: it is a parameter too. Rename that, or add a *."
+            )
         name, parts = self.resolved(node)
         if name in functions.SPECIAL_FORMS:
             return self.special_form(name, replace(node, parts=parts))

@@ -1,5 +1,7 @@
 """A referee's report: the verdicts, and for each claim what was read and what was found."""
 
+from pathlib import Path
+
 from ellipsym.derive.claims.verdict import Counterexample, Verdict, Verification
 from ellipsym.derive.printing import latex
 from ellipsym.reports.document import (
@@ -16,6 +18,7 @@ from ellipsym.reports.document import (
     number,
     paragraph,
 )
+from ellipsym.reports.write import Written, write
 
 METHOD = (
     "A claim is proved if its two sides reduce to one symbolically, and confirmed if they agree to 30 digits "
@@ -24,14 +27,16 @@ METHOD = (
 )
 
 
-def referee_report(result: Verification) -> Document:
+def write_verification(result: Verification, out: Path | str, *, pdf: bool = True) -> Written:
+    """Write a referee's report to the folder `out`, as LaTeX and HTML."""
     sections = [
         verdicts_section(result, "Verdicts", "verdicts"),
         findings_section(result, "Findings", "findings"),
     ]
     if sound := [claim for claim in result.claims if not _needs_attention(claim)]:
         sections.append(Section("Claims that hold, as read", _accounts(sound), "claims"))
-    return Document(result.title or "Referee's report", sections, abstract=f"{result.summary}. {METHOD}")
+    abstract = f"{result.summary}. {METHOD}"
+    return write(Document(result.title or "Referee's report", sections, abstract), out, pdf=pdf)
 
 
 def verdicts_section(result: Verification, title: Text, name: str = "") -> Section:
@@ -63,7 +68,7 @@ def _accounts(claims: list[Verdict]) -> list[Block]:
 
 
 def _account(claim: Verdict) -> list[Block]:
-    heading = f"{claim.label}: {claim.word}"
+    heading = Strong(f"{claim.label}: {claim.word}")
     if claim.left is None or claim.right is None:
         return [Paragraph(claim.reason.partition("\n")[0], heading)]
     opening = ["For ", listed(claim.setting), ", the"] if claim.setting else "The"
@@ -77,7 +82,7 @@ def _account(claim: Verdict) -> list[Block]:
     if claim.counterexample:
         found += _counterexample(claim.counterexample)
     if claim.slip:
-        found += [" The likely slip is ", claim.slip, "."]
+        found += [" The likely slip is ", claim.slip_words, "."]
     if claim.correct is None:
         return [*blocks, Paragraph(found)]
     blocks += [Paragraph([*found, " The right formula is"])]
@@ -105,4 +110,4 @@ def _value(value: complex, digits: int) -> Math:
     if not value.imag:
         return number(value.real, digits)
     sign = "+" if value.imag > 0 else "-"
-    return Math(f"{number(value.real, digits).tex} {sign} {number(abs(value.imag), digits).tex} j")
+    return Math(f"{number(value.real, digits).tex} {sign} {number(abs(value.imag), digits).tex} i")

@@ -3,8 +3,6 @@ from pathlib import Path
 import pytest
 
 import ellipsym as es
-from ellipsym.reports.sections.referee import referee_report
-from ellipsym.reports.write import write
 
 STORED = Path(__file__).with_name("format_1.toml")
 TRUE = "[[claim]]\nexpression = '(x+1)^2'\nequals = 'x^2 + 2*x + 1'\n"
@@ -83,7 +81,7 @@ def test_a_strangers_text_stays_text(ellipsym, saved, tmp_path):
     claims = f"title = '{hostile}'\n{FALSE}label = '{hostile}'\nnote = \"\\u001b[2J\"\n"
     path = saved(claims + "[[claim]]\nexpression = '$\\input{secret}$'\nequals = 1\n")
     assert "\x1b" not in ellipsym("verify", path).out
-    write(referee_report(es.verify(path)), tmp_path / "out", pdf=False)
+    es.write_verification(es.verify(path), tmp_path / "out", pdf=False)
     tex = "".join(file.read_text(encoding="utf-8") for file in (tmp_path / "out").glob("*.tex"))
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     assert "secret" in tex

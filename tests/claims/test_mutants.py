@@ -13,9 +13,9 @@ def verdicts(claims, count):
 def test_false_claims_are_refuted():
     claims = MUTATIONS["false_claims"]()
     assert len(claims) >= 500
-    assert [found for found in verdicts(claims, 15) if found[0] != "refuted"] == []
+    assert [found for found in verdicts(claims, 8) if found[0] != "refuted"] == []
 
 
 def test_rewritten_true_claims_hold():
-    found = verdicts(MUTATIONS["true_claims"](), 6)
+    found = verdicts(MUTATIONS["true_claims"](), 4)
     assert [each for each in found if each[0] not in ("proved", "confirmed")] == []

@@ -146,6 +146,10 @@ def test_a_fault_in_the_engine_approves_nothing(monkeypatch):
     assert "quadrature disagree" in verdict.reason
 
 
+def test_enormous_powers_are_not_expanded():
+    assert judged(expression="(1 + x)^(1e12*N)", equals="(1 + 2*x + x^2)^(5e11*N)").verdict == "confirmed"
+
+
 def test_a_slow_limit_is_undecided():
     verdict = judged(expression="1/log(x)", limit="x -> oo", equals=1)
     assert verdict.verdict == "undecided"
@@ -156,6 +160,7 @@ def test_a_slow_limit_is_undecided():
     ("claim", "cause"),
     [
         (A2 | {"equals": "lamda"}, "Did you mean 'lambda'"),
+        (MEAN | {"expectation": "Q/lamda"}, "Did you mean 'lambda'"),
         (A2 | {"equals": "1/2N"}, "ambiguous"),
         (A2 | {"equals": 1, "expression": "N"}, "exactly one"),
         (A2 | {"equal": 1}, "Did you mean 'equals'"),

@@ -43,6 +43,7 @@ TWO_PARTS = "title = 'x'\n[[part]]\nformula = 't'\nruns = 2\n[[part]]\n"
         (TWO_PARTS + r'formula = "$\frac{1}{2}$"', "line 6: .*single quotes"),
         (TWO_PARTS + r'formula = "$2\nu$"', "line 6: .*single quotes"),
         (TWO_PARTS + "formula = “t”", "line 6: .*straight quotes"),
+        ("title\xa0= 'x'", "line 1: .*non-breaking space"),
         ("title = 'x'\nTitle = 'y'", "given twice"),
         ("\nformat = 2", "line 2: This release reads format 1"),
         ("title = " + "[" * 5000, "nested too deep"),

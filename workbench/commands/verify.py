@@ -73,10 +73,9 @@ def verify(
     if not json:
         _print(result)
     if out:
-        from ellipsym.reports.sections.referee import referee_report
-        from ellipsym.reports.write import write
+        from ellipsym.reports.sections.referee import write_verification
 
-        written = write(referee_report(result), out)
+        written = write_verification(result, out)
         document["report"] = written.to_json()
         if not json:
             print(written)
