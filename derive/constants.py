@@ -58,13 +58,16 @@ class GeneratorConstants(Constants):
         return replace(quantity, steps=(*self._mass.steps, *quantity.steps), check=self._mass.check)
 
     def _normaliser(self) -> Quantity:
-        why = "In polar coordinates the density integrates to c times the mass times half the unit sphere's area."
+        why = "In polar coordinates, 1/c is the mass times half the area of the unit sphere."
         return self._over_mass(gamma(self.model.h) * Power(sp.pi, -self.model.h), why)
 
     def _density(self) -> Quantity:
         constant = self._over_mass(sp.S.One, "The density of Q is the integrand of the mass, normalised.")
         return replace(
-            constant, expr=constant.expr * self.model.mass.integrand, value=None, steps=constant.steps[-1:]
+            constant,
+            expr=constant.expr * sp.powsimp(self.model.mass.integrand, combine="exp"),
+            value=None,
+            steps=constant.steps[-1:],
         )
 
     def _psi(self) -> Quantity:

@@ -17,6 +17,7 @@ from ellipsym.derive.symbols import N
 Point = dict[sp.Symbol, sp.Rational]
 DEFAULT_RANGE = (0.4, 6.0)
 MOST_DRAWS = 1500
+HIGHEST_EXPANDED = 12
 
 
 class UndecidedError(Exception):
@@ -172,14 +173,17 @@ def _sign(expr: sp.Expr, conditions: tuple[Boolean, ...]) -> int | None:
         return int(value > 0) - int(value < 0) if value == value and not value.imag else None
     if isinstance(expr, sp.besselk | sp.besseli | sp.gamma | sp.erfc | sp.erf | sp.expint):
         return 1 if _sign(expr.args[-1], conditions) == 1 else None
-    if expr.is_Pow and _sign(expr.base, conditions) == 1:
-        return 1
+    if expr.is_Pow:
+        sign = _sign(expr.base, conditions)
+        return 1 if sign == 1 else sign ** int(expr.exp % 2) if sign and expr.exp.is_Integer else None
     if expr.is_Mul or expr.is_Add:
         signs = [_sign(part, conditions) for part in expr.args]
         if None not in signs and (expr.is_Mul or len(set(signs)) == 1):
             return math.prod(signs) if expr.is_Mul else signs[0]  # type: ignore[arg-type]
     if (sign := _evident_sign(expr)) is not None or not expr.is_rational_function():
         return sign
+    if any(abs(part.exp) > HIGHEST_EXPANDED for part in expr.atoms(sp.Pow) if part.exp.is_Integer):
+        return None
     if (sign := _evident_sign(_bounded_form(expr, conditions))) is not None:
         return sign
     return next((sign for sign in (1, -1) if _follows(sp.expand(sign * expr), conditions)), None)

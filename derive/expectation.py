@@ -167,9 +167,9 @@ def finished(model: Model, quantity: Quantity, name: str, symbol: str) -> Quanti
 def expectation(
     model: Model, f: sp.Expr | str, *, digits: int = 15, known: Known | None = None, numeric: bool = False
 ) -> Quantity:
-    """E{f(Q)}, for f a formula in Q (or t) and psi, where Q has density ∝ q^(h-1) g(q): the real paper's (13).
+    """E{f(Q)}, for f a formula in Q and psi. Q has density ∝ q^(h-1) g(q), the real paper's (13).
 
-    `known` gives the values of symbols that are to stay in the formula. With `numeric`, no closed form is sought.
+    `known` has the values of symbols that stay in the formula. With `numeric`, no closed form is sought.
 
     >>> from ellipsym import model
     >>> expectation(model("gaussian"), "Q**2").expr

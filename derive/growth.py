@@ -245,7 +245,7 @@ class Analysis:
         raise UndecidedError
 
     def _after_cancellation(self, expr: sp.Expr, cancelled: Growth) -> Growth:
-        """l'Hôpital's rule: the sum over its cancelled scale tends to 0, so it is minus ∫ of its derivative."""
+        """l'Hôpital's rule: the sum over its cancelled scale tends to 0, so is -∫ of its slope."""
         self._cancellations += 1
         if self._cancellations > MOST_CANCELLATIONS:
             raise UndecidedError
@@ -313,4 +313,7 @@ class Analysis:
         if texture.exponent != 0:
             return Growth(Unknown(positive=True))
         degree = texture.power if direction == 1 else (texture.power + abs(texture.power)) / 2
-        return Growth(Unknown(positive=True), degree * abs(self.of(z).power), Unknown(real=True))
+        sign = self.sign(texture.power)
+        logs = {1: texture.log_power, 0: texture.log_power + 1, -1: sp.S.Zero, None: Unknown(real=True)}[sign]
+        logs = texture.log_power if direction == 1 else logs
+        return Growth(Unknown(positive=True), degree * abs(self.of(z).power), logs)

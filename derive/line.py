@@ -85,7 +85,9 @@ class Survey:
                 left, x, right = (left, trial, x) if on_left else (x, trial, right)
             else:
                 left, right = (trial, right) if on_left else (left, trial)
-        self.widths[x] = width = (right - left) / 2
+        # A lopsided peak is as narrow as its steeper side.
+        spreads = (abs(side - x) / mp.sqrt(2 * (height(x) - height(side)) + 1e-9) for side in (left, right))
+        self.widths[x] = width = max(min(right - left, *spreads), min(x - left, right - x))
         for direction in (-width, width):
             for step in range(1, 14):
                 if not self.matters(x) or height(x + direction * 1.6**step) < height(x) - 3 * self._depth:
@@ -138,7 +140,8 @@ def _panels(function: Function, survey: Survey, beside: Any) -> tuple[Any, Any]:
     xs = [low]
     for x in sorted(x for x in survey.heights if low < x < high):
         nearest = min(survey.widths, key=lambda mode, x=x: abs(x - mode))  # type: ignore[misc]
-        if x - xs[-1] > max(4 * survey.widths[nearest], abs(x - nearest)):
+        widest = min(max(4 * survey.widths[nearest], abs(x - nearest)), 1 + min(abs(x), abs(xs[-1])) / 2)
+        if x - xs[-1] > widest:
             xs.append(x)
 
     def rule(a: Any, b: Any) -> Any:

@@ -15,7 +15,7 @@ from ellipsym.derive.conditions import essential
 from ellipsym.derive.domain import DEFAULT_RANGE, Domain, UndecidedError, describe, restated
 from ellipsym.derive.errors import InputError, suggestion
 from ellipsym.derive.evaluate import evaluate
-from ellipsym.derive.functions import substitute
+from ellipsym.derive.functions import complemented, substitute
 from ellipsym.derive.generator import Generator, read_generator
 from ellipsym.derive.integral import Integral
 from ellipsym.derive.mellin.tidy import ratio
@@ -31,7 +31,7 @@ SCALE_DIGITS = 45
 
 @dataclass(frozen=True, repr=False)
 class Model:
-    """The density is c det(Σ)^(-1/2) g(Q) for real data, and c det(Σ)^(-1) g(Q) for complex. Build it with `model`."""
+    """The density is c det(Σ)^(-1/2) g(Q) if real, and c det(Σ)^(-1) g(Q) if complex. Made by `model`."""
 
     generator: Generator
     is_complex: bool = False
@@ -128,7 +128,7 @@ class Model:
 
     @cached_property
     def g(self) -> sp.Expr:
-        return self._rescaled(self.generator.g)
+        return self._rescaled(self.generator.g).replace(lambda part: part.is_Add, complemented)
 
     @cached_property
     def log_g(self) -> sp.Expr:
@@ -252,7 +252,8 @@ class Model:
         if self.mass.infinity is not None or not self.domain.points(1):
             where = f" at {describe(self.point)}" if self.point else ""
             raise InputError(
-                f"The generator has infinite mass{where}: the integral of t^(h-1) g(t) diverges, so it cannot be normalised."
+                f"The generator has infinite mass{where}, so it cannot be normalised: "
+                f"the integral of {printing.text(t ** (self.h - 1))} g(t) diverges."
             )
         return self
 

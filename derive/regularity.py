@@ -50,7 +50,7 @@ def limit(piece: Piece, end: str, domain: Domain) -> sp.Expr:
 
 
 def jumps(formula: sp.Expr, upper: sp.Expr, domain: Domain) -> bool | None:
-    """Whether the formula, taken as 0 beyond `upper`, is discontinuous at some t > 0. None if that is open."""
+    """Whether the formula, taken as 0 beyond `upper`, is discontinuous at some t > 0; None if open."""
     if upper == sp.oo and not formula.has(*SWITCHES):
         return False
     with suppress(UndecidedError):

@@ -27,7 +27,7 @@ NO_SOLUTION = "The weight has no solution under this model: E{σQ u(σQ)} never 
 
 @dataclass(frozen=True)
 class Scale:
-    """σ as users see it; the formula or symbol that stands for it in integrands, or None; and that symbol's value."""
+    """σ as users see it; what stands for it in integrands, if it exists; and that symbol's value."""
 
     quantity: Quantity
     expr: sp.Expr | None

@@ -86,7 +86,7 @@ def _recurrences(function: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
 
 
 def _with_recurrences(factors: tuple[sp.Expr, ...]) -> sp.Expr:
-    """The score of a product. A Bessel or gamma factor takes the recurrence that cancels the power beside it."""
+    """The score of a product. A special function takes the recurrence that cancels the power beside it."""
     kinds = sp.besselk | sp.besseli | sp.besselj | sp.lowergamma
     special = [factor for factor in factors if isinstance(factor, kinds) and not factor.args[0].has(t)]
     if len(factors) == 1 and not special:

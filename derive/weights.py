@@ -152,7 +152,7 @@ class Estimator:
             return weights
         if sp.expand(level - weights.exact(N)) != 0:
             raise InputError(
-                f"The weight {self.label} has no solution: t u(t) is constant, and so must equal N, as Tyler's does."
+                f"The weight {self.label} has no solution: a constant t u(t) must equal N, as Tyler's does."
             )
         return replace(weights, scale_free=True)
 
@@ -224,9 +224,7 @@ def estimator(source: "str | sp.Expr | Estimator", location_weight: str | sp.Exp
         argument = (match[2] or "").strip()
         if bool(argument) != bool(KINDS[kind]):
             usage = f"{kind}({KINDS[kind]})" if KINDS[kind] else kind
-            raise InputError(
-                f"The estimator {kind} takes {'one argument' if KINDS[kind] else 'no argument'}: write it as {usage}."
-            )
+            raise InputError(f"Write the estimator {kind} as {usage}.")
         return Estimator(source, kind, argument, location_weight=location_weight)
     if match and match[1] not in ("t", "N") and "t" not in re.findall(r"[A-Za-z]+", source):
         hint = suggestion(kind, KINDS) or f" The estimators are {', '.join(KINDS)}, or a formula in t."

@@ -1,7 +1,7 @@
 """One spelling for every integrand: a sum of terms c · t^p · exp(Σ) · Π base^k.
 
-A base is a special function, a logarithm, or an irreducible sum whose leading term is ±1. So 2^-t, an expanded
-square, cosh t and exp(-k log(1 + t)) all arrive at the rules as the exponentials and binomials that they are.
+A base is a special function, a logarithm, or an irreducible sum whose leading term is ±1. So 2^-t, cosh t, an
+expanded square and exp(-k log(1 + t)) all arrive at the rules as the exponentials and binomials they are.
 """
 
 from collections import defaultdict
@@ -111,7 +111,7 @@ def multiply_out(term: Term, highest: int = READILY_EXPANDED) -> Sum:
 
 
 class NormalForm:
-    """The normal form on an interval that holds t = `inside` and no zero of a base under a root or divisor."""
+    """The normal form on an interval that holds t = `inside`, and no zero of a root or a divisor."""
 
     def __init__(self, case: Case, inside: sp.Expr) -> None:
         self.case = case
@@ -185,14 +185,15 @@ class NormalForm:
         return self._product(collect(parts))
 
     def _product(self, terms: Sum) -> Term:
-        """A sum as one term: its common factors, times its irreducible parts, each positive on the interval."""
+        """A sum as one term: its common factors, and its irreducible parts, each made positive."""
         if len(terms) < 2:
             return terms[0] if terms else Term(ZERO)
         common = _common_factors(terms)
         terms = collect(part for term in terms for part in multiply_out(term * common**-ONE))
         if len(terms) < 2:
             return common * self._product(terms)
-        leader = replace(min(terms, key=self._rank), factors=())
+        leader = min(terms, key=self._rank)
+        leader = replace(leader, coefficient=tidy(leader.coefficient), factors=())
         monic = collect(
             replace(new := term * leader**-ONE, coefficient=tidy(new.coefficient)) for term in terms
         )

@@ -149,7 +149,7 @@ def _tidy_arguments(expr: sp.Basic) -> sp.Basic:
 
 
 def _absorbed(factors: dict[sp.Expr, sp.Expr]) -> sp.Expr:
-    """Write x Γ(x) as Γ(x + 1), which is shorter, and finite at x = 0. Returns the factor that is left over."""
+    """Write x Γ(x) as Γ(x + 1), which is shorter, and finite at x = 0. Returns the factor left over."""
     left = sp.S.One
     changed = True
     while changed:

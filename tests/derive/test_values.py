@@ -1,0 +1,135 @@
+import math
+
+import mpmath as mp
+import numpy as np
+import pytest
+from scipy import special
+
+import ellipsym as es
+from ellipsym.derive.catalogue import FAMILIES
+from ellipsym.derive.constants import generator_constants
+from ellipsym.derive.quadrature import integrate
+from ellipsym.derive.reading import read_formula
+from ellipsym.derive.special import besselk
+
+
+def value(generator, f, dim, **options):
+    return float(es.expectation(es.model(generator, dim=dim, **options), f))
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_every_family_has_formula_and_quadrature_agree(name):
+    is_complex = len(name) % 2 == 0
+    general = es.model(name, complex=is_complex)
+    model = general.at(
+        {key: round(0.3 * low + 0.7 * high, 2) for key, (low, high) in general.typical.items()}, dim=3
+    )
+    exact, numeric = generator_constants(model, digits=8), generator_constants(model, digits=8, numeric=True)
+    assert exact["normaliser"].form == "closed"
+    assert float(exact["normaliser"]) == pytest.approx(float(numeric["normaliser"]), rel=1e-10)
+    assert float(numeric["E_Qpsi"]) == pytest.approx(-float(model.h), rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("formula", "g", "breaks"),
+    [
+        ("exp(-1.5*sqrt(1+t))", lambda t: np.exp(-1.5 * np.sqrt(1 + t)), ()),
+        ("0.9*exp(-t/2)+0.01*exp(-t/9)", lambda t: 0.9 * np.exp(-t / 2) + 0.01 * np.exp(-t / 9), ()),
+        ("exp(-t)+exp(-1e4*(t-5)**2)", lambda t: np.exp(-t) + np.exp(-1e4 * (t - 5) ** 2), (4.9, 5, 5.1)),
+    ],
+)
+def test_integral_forms_agree_with_scipy(formula, g, breaks, moments_by_scipy):
+    found = generator_constants(es.model(formula, dim=4), digits=10)
+    for name, expected in moments_by_scipy(g, 2, breaks=breaks).items():
+        assert float(found[name]) == pytest.approx(expected, rel=1e-8)
+    assert found["E_Q2psi2"].form == "integral"
+
+
+@pytest.mark.parametrize(("dim", "lam", "eta"), [(1000, 1e12, 1), (3, 0.1, 1e30), (3, 2.000001, 1e-30)])
+def test_student_at_extremes_follows_78_and_80(dim, lam, eta):
+    found = generator_constants(es.model("student", dim=dim, values={"lambda": lam, "eta": eta}))
+    assert float(found["E_Qpsi2"]) == pytest.approx(
+        eta * dim * (lam + dim) / (4 * (dim + lam + 2)), rel=1e-13
+    )
+    assert float(found["a1"]) == pytest.approx(-1 / (2 * (dim + lam + 2)), rel=1e-13, abs=0)
+
+
+def test_two_far_modes_are_both_found():
+    model = es.model("contaminated", dim=100, values={"epsilon": 0.1, "c": 100})
+    assert float(es.expectation(model, "Q", numeric=True)) == pytest.approx(100 * (0.9 + 10), rel=1e-13)
+
+
+def test_awkward_numbers_do_not_hang_sympy():
+    s = 0.940987146
+    expected = 24 ** (1 / s) * special.poch(7 / (2 * s), 1 / s)
+    assert value("gg", "Q", 7, values={"s": s, "b": 12}) == pytest.approx(expected, rel=1e-12)
+    assert value("pearson2", "Q", 4, values={"k": 10**6}) == pytest.approx(2 / (10**6 + 3), rel=1e-12)
+
+
+def test_a_removable_singularity_of_the_general_formula():
+    assert value("kotz", "Q*psi**2", 2, values={"a": 1, "r": 0.5, "s": 1}) == 0.5
+
+
+def test_a_texture_without_a_closed_generator_has_the_textures_mean():
+    model = es.model("texture(exp(-log(tau)**2/2)/tau)", dim=3)
+    assert float(es.expectation(model, "Q", digits=3, numeric=True)) == pytest.approx(
+        3 * math.exp(0.5), rel=1e-7
+    )
+
+
+def test_any_precision_and_values_beyond_floats():
+    quantity = es.expectation(es.model("exp(-t)", dim=2), "1/(1+Q+Q**3)", digits=40)
+    with mp.workdps(50):
+        assert (
+            abs(quantity.value - mp.quad(lambda t: mp.exp(-t) / (1 + t + t**3), [0, 1, 5, 30, mp.inf]))
+            < 1e-40
+        )
+    assert (
+        generator_constants(es.model("gaussian", dim=1000))["normaliser"].to_json()["value"].endswith("e-400")
+    )
+
+
+@pytest.mark.parametrize(
+    ("generator", "f", "dim", "options", "expected"),
+    [
+        ("cauchy", "Q", 3, {}, math.inf),
+        ("student", "Q", 3, {"values": {"lambda": 2, "eta": 1}}, math.inf),
+        ("gg", "Q*psi**2", 1, {"values": {"s": 0.25, "b": 1}}, math.inf),
+        ("pearson2", "Q*psi**2", 3, {"values": {"k": 1}}, math.inf),
+        ("laplace", "Q*psi**2", 2, {}, math.inf),
+        ("exp(-t)*Abs(t-1)", "(Q*psi)**2", 3, {}, math.inf),
+        ("exp(-t)*sqrt(Abs(t**3-t-1))", "(Q*psi)**2", 3, {}, math.inf),
+        ("gaussian", "-exp(Q/2)", 3, {}, -math.inf),
+        ("gaussian", "1/(Q-1)", 3, {}, math.nan),
+    ],
+)
+def test_divergence_is_never_a_number(generator, f, dim, options, expected):
+    assert value(generator, f, dim, **options) == pytest.approx(expected, nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("integrand", "upper", "expected"),
+    [
+        ("(1-t)**(-0.9999)", 1, 1e4),
+        ("1/((2+t)*log(2+t)**2)", "oo", 1 / math.log(2)),
+        ("(1-exp(-t))/t**1.5", "oo", 2 * math.sqrt(math.pi)),
+        ("t**(1/3)*sqrt(1-t)", 1, special.beta(4 / 3, 1.5)),
+        ("exp(-t)*(1-t)", "oo", 0),
+    ],
+)
+def test_quadrature_on_the_edge_of_convergence(integrand, upper, expected):
+    assert float(integrate(read_formula(integrand), read_formula(upper))) == pytest.approx(
+        expected, rel=1e-12, abs=0
+    )
+
+
+@pytest.mark.parametrize("order", [0, 0.3, 2, 40, 249.5])
+def test_the_trapezoid_bessel_function_agrees_with_scipy(order):
+    for x in (0.02, 1, 30, 400):
+        if np.isfinite(expected := special.kve(order, x)):
+            assert float(besselk(mp.mpf(order), mp.mpf(x)) * mp.exp(x)) == pytest.approx(expected, rel=1e-12)
+
+
+def test_a_power_rescales_any_generator():
+    assert value("gg", "Q", 8, values={"s": 0.3}, power=4) == pytest.approx(32, rel=1e-14)
+    assert value("exp(-t**2-t**1.5-t)", "Q", 3, power=2) == pytest.approx(6, rel=1e-14)
