@@ -6,7 +6,7 @@ from ellipsym.numerics import iteration
 from ellipsym.numerics.iteration import Solution
 from ellipsym.numerics.linalg import cholesky_pair
 from ellipsym.numerics.weights import NumericWeights
-from ellipsym.numerics.whitened import squared_norms, start
+from ellipsym.numerics.whitened import is_joint, squared_norms, start
 
 #: A smaller batch takes less time than loading a kernel does.
 KERNEL_BATCH = 256
@@ -55,7 +55,7 @@ def _by_kernel(
     # The trace that huber-trace keeps is in the data's own units.
     scales = np.ones_like(state.spread) if weights.rescales else np.einsum("bii->bi", state.factor).real
     white = data - state.location[:, None] if weights.rescales else state.white
-    kind = "joint" if isinstance(centre, str) and centre == "joint" else "zero"
+    kind = "joint" if is_joint(centre) else "zero"
     found = kernels.solve(white, weights.symbolic, kind, tolerance=KERNEL_MARGIN * tolerance)
 
     root, inverse = cholesky_pair(found.scatter)

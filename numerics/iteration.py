@@ -12,7 +12,7 @@ from ellipsym.numerics.anderson import Anderson
 from ellipsym.numerics.linalg import adjoint
 from ellipsym.numerics.step import Step, plain_step
 from ellipsym.numerics.weights import NumericWeights
-from ellipsym.numerics.whitened import LARGE, Whitened, as_real, squared_norms, start
+from ellipsym.numerics.whitened import LARGE, Whitened, as_real, is_joint, squared_norms, start
 
 TOLERANCE = 1e-8
 MAX_ITERATIONS = 1000
@@ -61,11 +61,10 @@ def solve(
     `centre` is 'joint', 'mean', 'zero', or the known locations [B, N]. `shrinkage` [B] pulls each scatter
     towards a multiple of the identity.
     """
-    is_joint = isinstance(centre, str) and centre == "joint"
     with np.errstate(all="ignore"):
         state = start(data, weights, centre, is_isotropic=shrinkage is not None)
-        solution = _iterate(state, weights, is_joint, tolerance, max_iterations, shrinkage)
-    if not (is_joint and weights.is_median):
+        solution = _iterate(state, weights, is_joint(centre), tolerance, max_iterations, shrinkage)
+    if not (is_joint(centre) and weights.is_median):
         return solution
     # A sample that the median lands on has no direction. It is left out of (3), as about a known centre,
     # unless the median would then move off it: there it keeps the sign that balances (2).
@@ -86,7 +85,7 @@ def solve(
 def _iterate(
     state: Whitened,
     weights: NumericWeights,
-    is_joint: bool,
+    moves_location: bool,
     tolerance: float,
     max_iterations: int,
     shrinkage: np.ndarray | None,
@@ -102,11 +101,11 @@ def _iterate(
     )
     rows = np.arange(count)
     accelerator, head_start = _warm_up(
-        state, weights, is_joint, max_iterations - 1 if shrinkage is None else 0
+        state, weights, moves_location, max_iterations - 1 if shrinkage is None else 0
     )
     for iteration in range(head_start, max_iterations + 1):
         plain = plain_step(
-            state, weights, is_joint, None if shrinkage is None else shrinkage[rows], iteration == 0
+            state, weights, moves_location, None if shrinkage is None else shrinkage[rows], iteration == 0
         )
         step, error = _accelerated(plain, accelerator, iteration)
         failed = state.has_collapsed(weights) | ~np.isfinite(plain.residual)
@@ -124,7 +123,7 @@ def _iterate(
                 break
             rows, state, step = rows[~done], state.take(~done), step[~done]
             accelerator.keep(~done)
-        state.move(step[:, 0] if is_joint else None, step[:, 1:])
+        state.move(step[:, 0] if moves_location else None, step[:, 1:])
     return solution
 
 
@@ -137,18 +136,20 @@ def _accelerated(plain: Step, accelerator: Anderson, iteration: int) -> tuple[np
     return step, error
 
 
-def _warm_up(state: Whitened, weights: NumericWeights, is_joint: bool, most: int) -> tuple[Anderson, int]:
+def _warm_up(
+    state: Whitened, weights: NumericWeights, moves_location: bool, most: int
+) -> tuple[Anderson, int]:
     """Take a large fit's first steps in single precision, if that works. Gives their history and number."""
     size = len(state.white), (weights.dim + 1) * as_real(state.location).shape[1]
     if state.white[0].size >= 10 * LARGE and np.isinf(weights.upper):
         rough, accelerator, earlier = state.in_single_precision(), Anderson(*size), np.inf
         for iteration in range(min(most, 8)):
-            plain = plain_step(rough, weights, is_joint, None, iteration == 0)
+            plain = plain_step(rough, weights, moves_location, None, iteration == 0)
             if not (residual := plain.residual.max()) < earlier / 2:
                 break
             step = _accelerated(plain, accelerator, iteration)[0]
             is_last = (earlier := residual) < ROUGH
-            rough.move(step[:, 0] if is_joint else None, step[:, 1:], moves_data=not is_last)
+            rough.move(step[:, 0] if moves_location else None, step[:, 1:], moves_data=not is_last)
             if is_last:
                 state.catch_up(rough)
                 return accelerator, iteration + 1

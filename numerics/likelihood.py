@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 from scipy.optimize import minimize
@@ -12,7 +13,7 @@ from ellipsym.derive.model import Model
 from ellipsym.derive.symbols import t
 from ellipsym.numerics.gateway import lambdify
 from ellipsym.numerics.linalg import adjoint
-from ellipsym.numerics.parameter_space import REACH, ParameterSpace
+from ellipsym.numerics.parameter_space import ParameterSpace
 from ellipsym.numerics.radial_density import RadialDensity, RadialFamily
 from ellipsym.numerics.whitened import as_real, squared_norms
 
@@ -22,6 +23,8 @@ CURVATURE_STEP = 2e-3
 SETTLED = 1e-5
 #: A sample with this share of all the weight has captured the location.
 CAPTURED = 0.9
+#: With less information than this, a standard error would span a factor of 1000 in a parameter.
+FLAT = 0.02
 ROUNDS = 25
 STEPS_EACH = 60
 
@@ -75,12 +78,20 @@ class Likelihood:
                 return estimate
         raise NoAnswerError("The search for its maximum likelihood did not settle.")
 
+    def is_blocked(self, estimate: Estimate) -> bool:
+        """Whether the search has stopped against parameter values that it cannot evaluate."""
+        point = estimate.radial[:-1]
+        return not all(
+            self._law(*(point + sign * step)) for step in 0.02 * np.eye(len(point)) for sign in (1, -1)
+        )
+
     def is_captured(self, estimate: Estimate) -> bool:
-        """Whether the location has fallen into the pole that an infinite g(0) puts at one sample."""
+        """Whether the location has fallen into the pole that an infinite g(0) puts at a sample."""
         near, nearer = self.density(estimate).log_kernel([1e-100, 1e-200])
         lengths = self._lengths(estimate)
         pulls = np.abs(self._length_slopes(estimate.radial, lengths))
-        return bool(nearer > near + 1e-3 and (lengths.min() == 0 or pulls.max() > CAPTURED * pulls.sum()))
+        share = pulls[lengths <= 1.01 * lengths.min()].sum() / pulls.sum()
+        return bool(nearer > near + 1e-3 and (lengths.min() == 0 or share > CAPTURED))
 
     def density(self, estimate: Estimate) -> RadialDensity:
         return self.family.at(*self.space.values(estimate.radial[:-1]))
@@ -90,32 +101,29 @@ class Likelihood:
         scale = self._scale(estimate.radial, lengths)
         return adjoint(estimate.factor).conj() @ estimate.factor.conj() / scale, scale * lengths
 
-    def standard_errors(self, estimate: Estimate) -> np.ndarray:
-        """Of the parameters, from the observed information on them and the scale. NaN where there is none.
+    def standard_errors(self, estimate: Estimate) -> np.ndarray | None:
+        """Of the parameters, from the observed information on them and the scale; None without a clear maximum.
 
         Location and shape are orthogonal to these, so that estimating them costs nothing.
         """
         radial, lengths = estimate.radial, self._lengths(estimate)
-        inside = np.append(np.abs(radial[:-1]) < REACH - 0.1, True)
-        steps = np.eye(len(radial))[inside] * CURVATURE_STEP
-        signs = ((1, 1), (1, -1), (-1, 1), (-1, -1))
+        if (np.abs(radial[:-1]) > self.space.reach - 0.1).any():
+            return None
+        steps = np.eye(len(radial)) * CURVATURE_STEP
 
         def curvature(a: np.ndarray, b: np.ndarray) -> float:
-            return sum(i * j * self._mean(radial + (i * a + j * b) / 2, lengths) for i, j in signs)
+            corners = product((1, -1), repeat=2)
+            return sum(i * j * self._mean(radial + (i * a + j * b) / 2, lengths) for i, j in corners)
 
-        information = (
-            np.array([[-curvature(a, b) for a in steps] for b in steps]) * len(lengths) / CURVATURE_STEP**2
+        information = -len(lengths) * np.array([[curvature(a, b) for a in steps] for b in steps])
+        information /= CURVATURE_STEP**2
+        if not np.isfinite(information).all() or np.linalg.eigvalsh(information)[0] < FLAT:
+            return None
+        values = np.array(
+            [[self.space.values((radial + sign * step)[:-1]) for step in steps] for sign in (1, -1)]
         )
-        # With less information than this, the likelihood is flat across the whole range of the search.
-        if not np.isfinite(information).all() or np.linalg.eigvalsh(information)[0] < REACH**-2:
-            return np.full(len(radial) - 1, np.nan)
-        ahead, behind = (
-            np.array([self.space.values((radial + sign * step)[:-1]) for step in steps]) for sign in (1, -1)
-        )
-        slopes = (ahead - behind) / (2 * CURVATURE_STEP)
-        return np.where(
-            inside[:-1], np.sqrt((slopes * np.linalg.solve(information, slopes)).sum(axis=0)), np.nan
-        )
+        slopes = (values[0] - values[1]) / (2 * CURVATURE_STEP)
+        return np.sqrt((slopes * np.linalg.solve(information, slopes)).sum(axis=0))
 
     def _search(self, start: Estimate, moves_location: bool) -> Estimate:
         """L-BFGS from `start`, over a shift and a triangular change of the coordinates that whiten it."""
@@ -156,11 +164,10 @@ class Likelihood:
         x[:count] = start.radial
         # A point with no likelihood gets a finite loss, from which the line search can back away.
         refusal = 1 - self._mean(start.radial, squared_norms(white))
-        bounds = [(-REACH, REACH)] * (count - 1) + [(None, None)] * (len(x) - count + 1)
+        bounds = [(-reach, reach) for reach in self.space.reach] + [(None, None)] * (len(x) - count + 1)
         options = {"maxiter": STEPS_EACH, "ftol": 1e-14, "gtol": 1e-7, "maxcor": 20}
-        with np.errstate(all="ignore"):
-            found = minimize(loss, x, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-            total = -samples * (loss(found.x)[0] + self._log_volume(start.factor))
+        found = minimize(loss, x, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+        total = -samples * (loss(found.x)[0] + self._log_volume(start.factor))
         if not total > start.log_likelihood:
             return start
         shift, change = unpacked(found.x)
@@ -196,13 +203,8 @@ class Likelihood:
         """The mean log-density of whitened samples with these squared lengths."""
         if not (law := self._law(*radial[:-1])):
             return -np.inf
-        with np.errstate(all="ignore"):
-            scale = self._scale(radial, lengths)
-            return (
-                law[0].log_kernel(scale * lengths).mean()
-                + law[1]
-                + self.family.half_dimension * np.log(scale)
-            )
+        scale = self._scale(radial, lengths)
+        return law[0].log_kernel(scale * lengths).mean() + law[1] + self.family.half_dimension * np.log(scale)
 
     def _length_slopes(self, radial: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """The derivative of `_mean` in each length."""

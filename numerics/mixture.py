@@ -57,6 +57,8 @@ class FloatMixture:
         return result
 
     def _integrated(self, log_x: np.ndarray, order: float, *values: float) -> np.ndarray:
+        if not log_x.size:
+            return log_x
         upper = float(self._upper(*values))
         if (self._density(axis.from_axis(FIRST_LOOK, upper), *values) < 0).any():
             raise NoAnswerError("A mixture over a function that changes sign has no floating-point form.")

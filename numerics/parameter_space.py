@@ -10,8 +10,8 @@ from ellipsym.derive.errors import InputError
 from ellipsym.derive.model import Model
 from ellipsym.numerics.gateway import lambdify
 
-#: Coordinates run to ±REACH: a parameter keeps from 0.001 to 1000 away from its one bound.
-REACH = float(np.log(1000))
+#: How far a parameter goes from its bound, and how near. An exponent or an order costs g its digits sooner.
+REACH, EXPONENT_REACH = np.log(1e8), np.log(1e3)
 MAX_PARAMETERS = 6
 STARTS_EACH = 4
 
@@ -28,6 +28,17 @@ class ParameterSpace:
         margins = [excess(condition).as_numer_denom() for condition in conditions if is_inequality(condition)]
         numerators = [numerator for numerator, denominator in margins if denominator.is_positive]
         self._typical = [model.typical[name] for name in model.parameters]
+        exponents = sp.Tuple(
+            *(power.exp for power in model.g.atoms(sp.Pow)),
+            *(call.args[0] for call in model.g.atoms(sp.Function) if len(call.args) > 1),
+        )
+        #: Each coordinate runs between plus and minus this.
+        self.reach = np.array(
+            [
+                EXPONENT_REACH if exponents.has(symbol) or any(m.has(symbol) for m in numerators) else REACH
+                for symbol in self.symbols
+            ]
+        )
         self._lines = []
         for index, symbol in enumerate(self.symbols):
             own = [m for m in numerators if m.has(symbol) and not m.has(*self.symbols[index + 1 :])]

@@ -12,7 +12,7 @@ import sympy as sp
 from scipy import special as scipy_special
 from sympy.codegen.cfunctions import expm1, log1p
 
-from ellipsym.derive.functions import Power, mixture, tau
+from ellipsym.derive.functions import Power, complemented, mixture, tau
 from ellipsym.numerics import special
 
 #: The functions that a rewritten formula may call, beyond SymPy's own.
@@ -30,12 +30,6 @@ HELPERS = {
     "log_upper_gamma": special.log_upper_gamma,
 }
 ONLY_SCALED = (sp.lowergamma, sp.uppergamma, mixture, Power)
-COMPLEMENTS = {
-    sp.tanh: lambda x: 1 - 2 / (1 + sp.exp(2 * x)),
-    sp.coth: lambda x: 1 + 2 / (sp.exp(2 * x) - 1),
-    sp.erf: lambda x: 1 - sp.erfc(x),
-    sp.atan: lambda x: sp.pi / 2 - sp.atan(1 / x),
-}
 TAME_POWER = 4
 TAME_LOGARITHM = 100
 ONE, ZERO = sp.S.One, sp.S.Zero
@@ -70,7 +64,7 @@ def rescaled(expr: sp.Basic) -> sp.Basic:
     if isinstance(expr, ONLY_SCALED) or (expr.is_Mul and _has_wild_factors(expr)):
         mantissa, exponent = _scaled(expr)
         return mantissa * sp.exp(_pair_gammas(exponent), evaluate=False) if exponent != 0 else mantissa
-    if (complement := _complement(expr)) is not None:
+    if expr.is_Add and (complement := complemented(expr)) != expr:
         return rescaled(complement)
     if _is_exp_less_one(expr):
         constant, term = expr.as_coeff_Add()
@@ -90,7 +84,7 @@ def logarithm(expr: sp.Expr) -> sp.Expr:
     if isinstance(expr, sp.Min | sp.Max) and all(part.is_positive for part in expr.args):
         sign = 1 if isinstance(expr, sp.Max) else -1
         return sign * _largest(sign * logarithm(part) for part in expr.args)
-    if expr.is_Add and not _is_exp_less_one(expr) and _complement(expr) is None:
+    if expr.is_Add and not _is_exp_less_one(expr) and complemented(expr) == expr:
         constant, rest = expr.as_coeff_Add()
         if constant.is_positive and rest.is_positive:
             return sp.log(constant) + _call("log_add_exp", ZERO, logarithm(rest / constant))
@@ -149,7 +143,7 @@ def _scaled(expr: sp.Expr) -> Scaled:
 
 
 def _scaled_sum(total: sp.Expr) -> Scaled:
-    if (complement := _complement(total)) is not None:
+    if (complement := complemented(total)) != total:
         return _scaled(complement)
     mantissas, exponents = zip(*map(_scaled, total.args), strict=True)
     shared = sp.Add(*set.intersection(*(set(sp.Add.make_args(exponent)) for exponent in exponents)))
@@ -160,18 +154,6 @@ def _scaled_sum(total: sp.Expr) -> Scaled:
         return -mantissas[0] * sp.sign(gap) * expm1(-sp.Abs(gap, evaluate=False)), shared + top
     terms = (m * sp.exp(e - top, evaluate=e == top) for m, e in zip(mantissas, own, strict=True))
     return sp.Add(*terms), shared + top
-
-
-def _complement(total: sp.Basic) -> sp.Expr | None:
-    """A sum such as 1 - tanh(x) or π/2 - atan(x), written without the constant that cancels at large x."""
-    if not total.is_Add:
-        return None
-    for call in sorted(total.atoms(*COMPLEMENTS), key=sp.default_sort_key):
-        if call.args[0].is_positive:
-            rewritten = total.xreplace({call: COMPLEMENTS[call.func](call.args[0])})
-            if len(sp.Add.make_args(rewritten)) < len(total.args):
-                return rewritten
-    return None
 
 
 def _scaled_power(base: sp.Expr, power: sp.Expr) -> Scaled:

@@ -27,7 +27,7 @@ CRITERIA = ("bic", "aic")
 PILOT = "student(3)"
 MAX_SAMPLES, MAX_DIM = 200_000, 200
 #: Fitted values are rounded to this many digits, so that the fitted model is short to print and quick to use.
-DIGITS = 6
+DIGITS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,8 @@ class Candidate:
 
     label: str
     model: Model
+    #: The model with the fitted parameters still free.
+    family: Model
     #: The fitted parameters, and their standard errors (None where the data do not settle one).
     values: dict[str, float]
     standard_errors: dict[str, float | None]
@@ -136,7 +138,9 @@ def select(
     for label, model in zip(_labels(listed, models), models, strict=True):
         progress(label)
         try:
-            candidates.append(_candidate(label, model, pilots))
+            # A search tries points that have no likelihood.
+            with np.errstate(all="ignore"):
+                candidates.append(_candidate(label, model, pilots))
         except NoAnswerError as error:
             failed[label] = str(error)
     if not candidates:
@@ -176,12 +180,20 @@ def _candidate(label: str, model: Model, pilots: list[Fit]) -> Candidate:
                 "Its likelihood is infinite at each sample, so the location is held at a first estimate."
             )
 
+    if likelihood.is_blocked(estimate):
+        raise NoAnswerError(
+            "Its likelihood rises until its parameters leave their domain, or Q leaves a float's range."
+        )
+
     rounded = (float(f"{value:.{DIGITS}g}") for value in likelihood.density(estimate).values)
     values = dict(zip(model.parameters, rounded, strict=True))
-    found = zip(values, likelihood.standard_errors(estimate).tolist(), strict=True)
-    errors = {name: error if np.isfinite(error) else None for name, error in found}
-    if loose := [name for name, error in errors.items() if error is None]:
-        notes.append(f"The likelihood is flat in {', '.join(loose)}, or highest at the end of the range.")
+    errors: dict[str, float | None] = dict.fromkeys(values)
+    if values and (found := likelihood.standard_errors(estimate)) is not None:
+        errors.update(zip(values, found.tolist(), strict=True))
+    elif values:
+        notes.append(
+            "Its likelihood is flat, or highest at the end of the range, so it has no standard errors."
+        )
 
     fitted = model.at({name: repr(value) for name, value in values.items()})
     law, (scatter, distances) = RadialLaw(fitted), likelihood.scatter_and_distances(estimate)
@@ -192,6 +204,7 @@ def _candidate(label: str, model: Model, pilots: list[Fit]) -> Candidate:
     return Candidate(
         label=label,
         model=fitted,
+        family=model,
         values=values,
         standard_errors=errors,
         location=estimate.location,

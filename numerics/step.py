@@ -31,7 +31,11 @@ class Step:
 
 
 def plain_step(
-    state: Whitened, weights: NumericWeights, is_joint: bool, shrinkage: np.ndarray | None, is_first: bool
+    state: Whitened,
+    weights: NumericWeights,
+    moves_location: bool,
+    shrinkage: np.ndarray | None,
+    is_first: bool,
 ) -> Step:
     """The reweighting step, with its scale and shape each lengthened to the Newton step of a large sample."""
     count, _, dim = state.white.shape
@@ -45,12 +49,12 @@ def plain_step(
 
     shift, lands = np.zeros_like(state.location), np.zeros(count, bool)
     balance = np.zeros_like(state.factor)
-    if is_joint and weights.is_median:
+    if moves_location and weights.is_median:
         shift, lands, tied, sign = _median_step(state.white, distances)
         if weights.scale_free:
             u2[tied] = 0
             balance = dim * tied.sum(axis=1)[:, None, None] * sign.conj()[:, :, None] * sign[:, None]
-    elif is_joint:
+    elif moves_location:
         # The start may be a sample, where an unbounded weight would hold the location for good.
         u1 = weights.location(np.maximum(distances, is_first * weights.typical_distance / 100))
         shift = _weighted_sum(u1, state.white) / np.abs(u1).sum(axis=1, keepdims=True)

@@ -49,7 +49,8 @@ class TextTable:
         if len(indices) < 2 or not self._holds_row_names(indices[0]):
             return indices, []
         if SUMMARY_ROW.fullmatch(label := str(self.cells[indices[0]].iloc[-1]).strip()):
-            raise InputError(f"{self.path}, line {self.lines[-1][0]}: '{label}' is not a sample.")
+            number = self.lines[-1][0]
+            raise InputError(f"{self.path}, line {number}: '{label}' is not a sample. Delete that row.")
         return indices[1:], [f"Column {indices[0] + 1} holds row names or numbers, and is left out."]
 
     def _is_empty(self, index: int) -> bool:
@@ -69,7 +70,7 @@ class TextTable:
             last = self.layout.width
             raise InputError(
                 f"{self.path}: column {index + 1} counts the rows, so it may be an index rather than data. "
-                f"Leave it out with --columns {index + 2}-{last}, or keep it with --columns {index + 1}-{last}."
+                f"Leave it out with --columns {index + 2}-{last}, or keep it with {index + 1}-{last}."
             )
         return False
 

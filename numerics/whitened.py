@@ -79,12 +79,18 @@ class Whitened:
         return ~(frobenius(noise[:, :, None] * self.inverse) * size < 1)
 
 
+def is_joint(centre: str | np.ndarray) -> bool:
+    return isinstance(centre, str) and centre == "joint"
+
+
 def start(
     data: np.ndarray, weights: NumericWeights, centre: str | np.ndarray, is_isotropic: bool = False
 ) -> Whitened:
     """The data about their centre or their medians, with each column scaled to a typical size."""
     stride = -(-data.shape[1] // START_ROWS)
-    location = _first_location(data, centre, stride)
+    # A weight that is negative near 0 comes of a hollow density, whose median can lie on the rim.
+    is_hollow = weights.location(np.array(1e-9 * weights.typical_distance)) < 0
+    location = _first_location(data, "mean" if is_hollow and is_joint(centre) else centre, stride)
     white = np.subtract(data, location[:, None], order="C")
     if isinstance(centre, str) and centre == "mean":
         white -= white.mean(axis=1, keepdims=True)

@@ -42,3 +42,7 @@ from .numerics.tuning import Tuning as Tuning
 from .numerics.tuning import tune as tune
 from .reports.report import Report as Report
 from .reports.report import report as report
+from .reports.sections.fit import draw_fit as draw_fit
+from .reports.sections.fit import write_fit as write_fit
+from .reports.sections.selection import draw_selection as draw_selection
+from .reports.sections.selection import write_selection as write_selection

@@ -27,6 +27,8 @@ from ellipsym.reports.document import (
     paragraph,
     prose,
 )
+from ellipsym.reports.sections.bound_theory import constraint_words
+from ellipsym.reports.write import Written, write
 
 #: Beyond this N, a report lists the diagonals of the matrices, and results.json holds the rest.
 WHOLE_MATRIX = 8
@@ -39,9 +41,10 @@ CENTRES = {
 }
 
 
-def fit_document(fit: Fit) -> Document:
-    results = json.dumps(fit.to_json(), allow_nan=False)
-    return Document("A fit of location and scatter", [fit_section(fit)], files={"results.json": results})
+def write_fit(fit: Fit, out: Path | str, *, pdf: bool = True) -> Written:
+    """Write a fit's report, in LaTeX and HTML, and results.json into the folder `out`."""
+    files = {"results.json": json.dumps(fit.to_json(), allow_nan=False)}
+    return write(Document("A fit of location and scatter", [fit_section(fit)], files=files), out, pdf=pdf)
 
 
 def fit_section(fit: Fit) -> Section:
@@ -50,7 +53,8 @@ def fit_section(fit: Fit) -> Section:
     return Section("Location and scatter", blocks, name="fit")
 
 
-def save_fit_picture(fit: Fit, path: Path | str) -> None:
+def draw_fit(fit: Fit, path: Path | str) -> None:
+    """Draw the tolerance ellipse, and the distances against their law, into a PNG, SVG or PDF file."""
     from ellipsym.reports.images import save_figures
 
     save_figures(fit_figures(diagnostics(fit)), path)
@@ -156,7 +160,7 @@ def _estimates(fit: Fit) -> Iterator[Table]:
     caption = [
         "The scatter" if fit.dim <= WHOLE_MATRIX else "The diagonals of the scatter",
         " and the shape, for which ",
-        Code(fit.constraint.statement),
+        constraint_words(fit.constraint),
         ".",
     ]
     yield Table(caption, ["entry", "scatter", "s.e.", "shape", "s.e."], rows, "fit-scatter")

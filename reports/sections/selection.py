@@ -13,15 +13,18 @@ from ellipsym.reports.document import (
     Section,
     Table,
     Text,
+    equation,
     number,
     paragraph,
 )
 from ellipsym.reports.sections.fit import CENTRES, quantile_figure
+from ellipsym.reports.write import Written, write
 
 
-def selection_document(selection: Selection) -> Document:
-    results = json.dumps(selection.to_json(), allow_nan=False)
-    return Document("A choice of generator", [selection_section(selection)], files={"results.json": results})
+def write_selection(selection: Selection, out: Path | str, *, pdf: bool = True) -> Written:
+    """Write a ranking's report, in LaTeX and HTML, and results.json into the folder `out`."""
+    files = {"results.json": json.dumps(selection.to_json(), allow_nan=False)}
+    return write(Document("A choice of generator", [selection_section(selection)], files=files), out, pdf=pdf)
 
 
 def selection_section(selection: Selection) -> Section:
@@ -46,13 +49,14 @@ def selection_section(selection: Selection) -> Section:
         paragraph(
             "Each family is fitted by maximum likelihood to {samples} samples of dimension {dim}. {centre} "
             "A parameter that only rescales $t$ is set to 1. The lowest {criterion} is that of the {best} "
-            "family. Any within about 2 of it fit equally well.",
+            "family, and any within about 2 of it fit equally well. Its generator is",
             samples=Math(f"M = {selection.samples}"),
             dim=Math(f"N = {len(selection.names)}"),
             centre=CENTRES[selection.centre],
             criterion=criterion,
             best=_name(selection.best),
         ),
+        equation("g(t)", selection.best.family.g, end="."),
         Table(
             [
                 f"The families by {criterion}. ",
@@ -74,7 +78,8 @@ def selection_section(selection: Selection) -> Section:
     return Section("Choice of generator", [*blocks, *selection_figures(selection)], name="selection")
 
 
-def save_selection_picture(selection: Selection, path: Path | str) -> None:
+def draw_selection(selection: Selection, path: Path | str) -> None:
+    """Draw each family's distances against its fitted law, into a PNG, SVG or PDF file."""
     from ellipsym.reports.images import save_figures
 
     save_figures(selection_figures(selection), path)

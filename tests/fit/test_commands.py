@@ -3,9 +3,6 @@ import pytest
 from scipy import stats
 
 import ellipsym as es
-from ellipsym.reports.sections.fit import fit_document
-from ellipsym.reports.sections.selection import selection_document
-from ellipsym.reports.write import write
 
 STUDENT = ("student", "--dim", 2, "--set", "lambda=3", "--set", "eta=1")
 
@@ -86,8 +83,8 @@ def test_select_ranks_the_families(ellipsym, table):
 
 def test_reports_hold_the_results_and_keep_column_names_as_text(table, tmp_path):
     fit = es.fit(table[0], "student(3)")
-    page = write(fit_document(fit), tmp_path / "fit", pdf=False).html.read_text()
+    page = es.write_fit(fit, tmp_path / "fit", pdf=False).html.read_text()
     assert "<b>a_1" not in page
     assert f"{fit.scatter[0, 0]:.3f}"[:4] in page
-    written = write(selection_document(es.select(table[0], "student")), tmp_path / "select", pdf=False)
+    written = es.write_selection(es.select(table[0], "student"), tmp_path / "select", pdf=False)
     assert "Student" in (written.tex.parent / "selection.tex").read_text()

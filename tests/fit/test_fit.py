@@ -209,6 +209,12 @@ def test_a_large_fit_that_starts_in_single_precision_ends_in_double(heavy, name,
     np.testing.assert_allclose(u1(t) @ offsets / len(data), 0, atol=1e-8)
 
 
+def test_a_hollow_density_is_fitted_at_its_hollow():
+    model = es.model("kotz", dim=1, values={"a": 5, "r": 1, "s": 1})
+    fit = es.fit(es.distribution(model).rvs((10, 150), random_state=0), "mle", model=model)
+    assert np.abs(fit.location).max() < 0.2
+
+
 def test_a_location_weight_of_its_own(heavy):
     data = heavy(50, 3)
     np.testing.assert_allclose(es.fit(data, "student(3)", location_weight="1").location, data.mean(axis=0))

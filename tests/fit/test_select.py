@@ -96,6 +96,11 @@ def test_an_infinite_peak_does_not_capture_the_location():
     assert np.abs(data - best.location).sum(axis=1).min() > 1e-6
 
 
+def test_nor_do_tied_samples_capture_it():
+    selection = es.select(np.random.default_rng(0).poisson(3, (300, 2)), ["weibull", "gaussian"])
+    assert np.ptp([candidate.log_likelihood for candidate in selection.candidates]) < 10
+
+
 def test_a_family_with_no_fit_is_listed_with_the_cause(heavy):
     data = np.vstack([heavy(50, 2), [0, 0]])
     selection = es.select(data, ["laplace", "gaussian"], centre="zero")

@@ -93,14 +93,13 @@ def fit(
         max_iterations=max_iterations,
     )
     if picture:
-        from ellipsym.reports.sections.fit import save_fit_picture
+        from ellipsym.reports.sections.fit import draw_fit
 
-        save_fit_picture(result, picture)
+        draw_fit(result, picture)
     if out:
-        from ellipsym.reports.sections.fit import fit_document
-        from ellipsym.reports.write import write
+        from ellipsym.reports.sections.fit import write_fit
 
-        print(write(fit_document(result), out), file=sys.stderr)
+        print(write_fit(result, out), file=sys.stderr)
     if json:
         print_json(result.to_json())
     elif result.data.ndim > 2:

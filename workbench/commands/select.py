@@ -64,14 +64,13 @@ def select(
             progress=lambda label: status.update(Text(f"Fitting {label}")),
         )
     if picture:
-        from ellipsym.reports.sections.selection import save_selection_picture
+        from ellipsym.reports.sections.selection import draw_selection
 
-        save_selection_picture(result, picture)
+        draw_selection(result, picture)
     if out:
-        from ellipsym.reports.sections.selection import selection_document
-        from ellipsym.reports.write import write
+        from ellipsym.reports.sections.selection import write_selection
 
-        print(write(selection_document(result), out), file=sys.stderr)
+        print(write_selection(result, out), file=sys.stderr)
     if json:
         print_json(result.to_json())
     else:
