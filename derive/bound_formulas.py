@@ -85,11 +85,11 @@ def bound_formulas(
 
 
 def _matrices(
-    model: Model, information: Information, samples: Any, scatter: sp.Matrix, rule: Constraint
+    model: Model, information: Information, samples: Any, scatter: Any, rule: Constraint
 ) -> list[Any]:
     is_complex, places = model.is_complex, coordinates(scatter.rows, model.is_complex)
     P = (scatter.adjugate() / scatter.det()).applyfunc(sp.factor)
-    y = sp.ImmutableMatrix(sp.symbols(f"y1:{P.rows + 1}", real=not is_complex or None))
+    y = sp.ImmutableMatrix([sp.Symbol(f"y{n + 1}", real=not is_complex or None) for n in range(P.rows)])
     psi = generator_constants(model)["psi"].expr.xreplace({t: Q})
     scale = sp.factor(rule.scale_of(scatter))
     if scale.is_positive is False:
@@ -136,7 +136,7 @@ def _read_scatter(source: Any, model: Model) -> sp.ImmutableMatrix:
         raise InputError("The scatter has complex entries, but the model is real. Add --complex.")
     if any(matrix[:size, :size].det().expand().is_nonpositive for size in range(1, dim + 1)):
         raise InputError("The scatter is not positive definite.")
-    if shared := sorted({symbol.name for symbol in matrix.free_symbols} & set(model.symbols)):
+    if shared := sorted(set(map(str, matrix.free_symbols)) & set(model.symbols)):
         raise InputError(f"'{shared[0]}' is a parameter of the generator. Call the other one something else.")
     return matrix
 

@@ -62,7 +62,7 @@ def _measured(measure: Measure, matrix: sp.Matrix) -> sp.Expr:
         return (matrix[measure.row, measure.column] + matrix[measure.column, measure.row]) / 2
     if measure.power == 0:
         return sp.root(matrix.det(), matrix.rows)
-    return ((matrix**measure.power).trace() / matrix.rows) ** sp.Rational(1, measure.power)
+    return (sp.trace(matrix**measure.power) / matrix.rows) ** sp.Rational(1, measure.power)
 
 
 def _symbol(measure: Measure) -> sp.Symbol:
@@ -72,14 +72,17 @@ def _symbol(measure: Measure) -> sp.Symbol:
     return sp.Symbol(name, positive=True) if measure.row == measure.column else sp.Symbol(name, real=True)
 
 
-NAMED = {
-    name: Constraint(name, statement, _symbol(measure), ((_symbol(measure), measure),))
-    for name, statement, measure in [
-        ("trace", "tr(V) = N", PowerMean(1)),
-        ("determinant", "det(V) = 1", PowerMean(0)),
-        ("first", "V[1,1] = 1", Entry(0, 0)),
+def _named(name: str, statement: str, measure: Measure) -> tuple[str, Constraint]:
+    return name, Constraint(name, statement, _symbol(measure), ((_symbol(measure), measure),))
+
+
+NAMED = dict(
+    [
+        _named("trace", "tr(V) = N", PowerMean(1)),
+        _named("determinant", "det(V) = 1", PowerMean(0)),
+        _named("first", "V[1,1] = 1", Entry(0, 0)),
     ]
-}
+)
 
 _MATRIX = r"(?:V|Sigma|S|Σ)"
 _PIECE = re.compile(
@@ -118,19 +121,26 @@ def _read_equation(text: str) -> Constraint:
         return f"({name})"
 
     sides = re.split("==?", _PIECE.sub(name_piece, text))
+    unreadable = InputError(
+        f"The constraint '{text}' is not trace, determinant, first, or one equation in V[i,j], tr(V^p), "
+        f"det(V) and N, {EXAMPLES}.{suggestion(text, NAMED)}"
+    )
     if not measures or len(sides) > 2:
-        raise InputError(
-            f"The constraint '{text}' is not trace, determinant, first, or one equation {EXAMPLES}."
-            + suggestion(text, NAMED)
-        )
-    left, right = (read_formula(side, meanings, closed=True) for side in [*sides, "1"][:2])
+        raise unreadable
+    try:
+        left, right = (read_formula(side, meanings, closed=True) for side in [*sides, "1"][:2])
+    except InputError:
+        # The reader's message would show our names for the pieces, not the user's.
+        raise unreadable from None
+    if isinstance(left, sp.log):
+        left, right = sp.exp(left), sp.exp(right)
     if right == 0:
         constant, left = left.as_independent(*measures, as_Add=True)
         right = -constant
     scale = within(SECONDS, lambda: _first_degree(left / right, list(measures)))
     if scale is None:
         raise InputError(
-            f"The constraint '{text}' does not fix the scale of V by a rule that can be solved: scaling V "
+            f"The constraint '{text}' does not fix the scale of V smoothly: scaling V "
             f"must scale the ratio of its two sides by a power. Use an equation {EXAMPLES}."
         )
     statement = text if len(sides) == 2 else f"{text} = 1"

@@ -55,7 +55,7 @@ def information_formulas(model: Model, unknown: Sequence[str] = ()) -> Informati
             raise NoAnswerError(f"The formulas take over {SECONDS} seconds. Set values, and ask for numbers.")
         joint, scale = found
 
-    definitions = []
+    definitions: list[Any] = []
 
     def named(name: str, formula: sp.Expr) -> sp.Expr:
         if sp.count_ops(formula) <= LONGEST_INLINE and not formula.has(sp.Integral):
@@ -88,7 +88,7 @@ def _tidy(formula: sp.Expr) -> sp.Expr:
         return formula
     shifted = formula.replace(sp.polygamma, lambda *args: sp.expand_func(sp.polygamma(*map(sp.expand, args))))
     marks = {part: sp.Dummy() for part in sp.ordered(shifted.atoms(sp.polygamma, sp.log))}
-    marked = shifted.xreplace(marks)
+    marked: Any = shifted.xreplace(marks)
     if not marks:
         return sp.factor(formula)
     if not marked.is_polynomial(*marks.values()):
@@ -100,7 +100,8 @@ def _collected(polynomial: sp.Expr, marks: list[sp.Dummy]) -> sp.Expr:
     """By Taylor's formula, which needs no expansion of the coefficients."""
     if not marks:
         return sp.factor(polynomial)
-    (mark, *others), terms = marks, []
+    mark, *others = marks
+    terms: list[sp.Expr] = []
     while polynomial != 0:
         terms.append(_collected(polynomial.xreplace({mark: sp.S.Zero}), others) * mark ** len(terms))
         polynomial = polynomial.diff(mark) / len(terms)

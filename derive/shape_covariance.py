@@ -58,7 +58,7 @@ def constrained_shape(shape: sp.Matrix, constraint: Constraint, is_complex: bool
     """W and q for a SymPy matrix V that meets the constraint."""
     size = shape.rows
     free = sp.Matrix(size, size, lambda i, j: sp.Dummy())
-    slope = sp.log(constraint.scale_of(free)).diff(free).xreplace(dict(zip(free, shape, strict=True)))
+    slope: Any = sp.log(constraint.scale_of(free)).diff(free).xreplace(dict(zip(free, shape, strict=True)))
     elasticity = (slope.T * shape).applyfunc(sp.cancel)
     q = sp.cancel((elasticity**2).trace())
     return ConstrainedShape(shape, (shape * elasticity - q * shape).applyfunc(sp.factor), q, is_complex)

@@ -50,11 +50,12 @@ def _scores(model: Model, names: Sequence[str], differentiate: Callable[..., sp.
     log_g = logarithm(model.generator.g)
     slopes = [differentiate(log_g, model.symbols[name]) for name in names]
     family = model.generator.family
+    point: dict[Any, Any] = dict(model.point)
     if model.power is not None and family and family.scale:
-        point = {model.symbols[family.scale]: _scale_parameter(model, family.scale)}
+        point[model.symbols[family.scale]] = _scale_parameter(model, family.scale)
     else:
-        point = {t: t / model.scale}
-    return [*(substitute(slope, model.point | point) for slope in slopes), -(model.h + t * model.psi)]
+        point[t] = t / model.scale
+    return [*(substitute(slope, point) for slope in slopes), -(model.h + t * model.psi)]
 
 
 def _scale_parameter(model: Model, name: str) -> sp.Expr:
@@ -112,7 +113,9 @@ def score_covariance(
         return value
 
     *own, scale = _scores(model, names, _any_slope)
-    centred = [f - sp.Float(finite_mean(f, MEAN_DIGITS), MEAN_DIGITS + 5) if f.has(t) else 0 for f in own]
+    centred = [
+        f - sp.Float(finite_mean(f, MEAN_DIGITS), MEAN_DIGITS + 5) if f.has(t) else sp.S.Zero for f in own
+    ]
     scores = [*centred, scale]
     return _symmetric(len(scores), lambda i, j: finite_mean(scores[i] * scores[j], DIGITS))
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import norm
 
 from ellipsym.derive.constraints import Constraint, read_constraint
+from ellipsym.derive.errors import InputError
 from ellipsym.derive.information import Information
 from ellipsym.derive.model import Model
 from ellipsym.derive.unknown import unknown_names
@@ -109,6 +110,8 @@ class BoundArrays:
         cases = (self.information, self.information.semiparametric, self.known)
         shapes = (shape_size(*self._shape_arguments(case)) for case in cases)
         sizes = [self._location_variance * scatter_size, *shapes, self.known.intrinsic / self.samples]
+        if np.isinf(sizes[0]).any() or not np.all(sizes[0]):
+            raise InputError("The location's bound is beyond a float's range. Rescale the scatter.")
         return Indices(
             *(size if np.ndim(size) else None if np.isnan(size) else float(size) for size in sizes)
         )

@@ -24,6 +24,7 @@ from ellipsym.numerics.gateway import lambdify
 from ellipsym.numerics.radial import RadialLaw
 
 MAX_SAMPLES = 1e15
+LARGEST = 1e250
 FEW_POINTS = 3
 MAX_QUADRATURES = 500
 SLOW_FUNCTIONS = (sp.besselk, sp.besseli, sp.lowergamma, sp.uppergamma, mixture)
@@ -36,13 +37,50 @@ def generator_information(model: Model, unknown: tuple[str, ...] = ()) -> Inform
     """Of a regular model with every value set. `location` is inf where E{Qψ²} is."""
     model.require_numeric()
     require_regular(model)
+    known = (_suits_floats(model) and _in_floats(model)) or _by_mpmath(model)
+    if known.location != mp.inf and not 1 / LARGEST < known.location < LARGEST:
+        raise InputError(
+            f"For {model}, the location's bound is beyond a float's range. Rescale g, as --power does."
+        )
+    scale = known.scale
+    if unknown:
+        with mp.workdps(DIGITS + 5):
+            scale = remaining_scale(
+                joint_information(model, unknown), lambda left, was: left <= NEGLIGIBLE * was
+            )
+    return replace(known, location=float(known.location), a2=float(known.a2), scale=float(scale))
+
+
+def _by_mpmath(model: Model) -> Information:
     constants = generator_constants(model, numeric=True)
     parts = [constants[name].value for name in ("location_information", "a1", "a2")]
-    joint = joint_information(model, unknown) if unknown else None
     with mp.workdps(DIGITS + 5):
-        exact = Information.from_constants(model.dim, model.is_complex, *parts)
-        scale = remaining_scale(joint, lambda left, was: left <= NEGLIGIBLE * was) if joint else exact.scale
-    return replace(exact, location=float(exact.location), a2=float(exact.a2), scale=float(scale))
+        return Information.from_constants(model.dim, model.is_complex, *parts)
+
+
+def _suits_floats(model: Model) -> bool:
+    """Floats cannot get close to a pole of ψ, and a user's formula may have tails beyond their reach."""
+    if model.upper != sp.oo:
+        return False
+    return bool(model.name or (model.g.has(*SLOW_FUNCTIONS) and model.domain.sign(model.g) == 1))
+
+
+def _in_floats(model: Model) -> Information | None:
+    """None where floats prove too coarse: they must find E{Qψ} = -h, and each moment within their range."""
+    psi, h = lambdify([t], model.psi), float(model.h)
+    diverges = model.integral(t * model.psi**2).infinity is not None
+    try:
+        law = RadialLaw(model)
+        error, scale = (law.expect(lambda q, n=n: (h + q * psi(q)) ** n) for n in (1, 2))  # type: ignore[misc]
+        slope = np.inf if diverges else law.expect(lambda q: (np.sqrt(q) * psi(q)) ** 2)
+    except EllipsymError:
+        return None
+    if not (error**2 < 1e-22 * scale < np.inf and (diverges or 1 / LARGEST < slope < LARGEST)):
+        return None
+    formulas = [theorem.GENERATOR[name] for name in ("location_information", "a2")]
+    constants = lambdify([theorem.h, N, theorem.E_Qpsi2, theorem.E_Q2psi2], formulas)
+    location, a2 = constants(h, float(model.N), slope, scale + h**2)
+    return Information(model.dim, model.is_complex, location, a2, scale)
 
 
 @lru_cache(maxsize=256)
@@ -51,7 +89,7 @@ def joint_information(model: Model, unknown: tuple[str, ...]) -> list[list[Any]]
 
     mpmath keeps the digits of a score that cancels, but takes minutes over products of special functions.
     """
-    if model.g.has(*SLOW_FUNCTIONS) and _has_no_zero(model):
+    if model.g.has(*SLOW_FUNCTIONS) and _suits_floats(model):
         law = RadialLaw(model)
         return score_covariance(model, unknown, lambda f, _: law.expect(lambdify([t], f)))
     return score_covariance(model, unknown, partial(exact_mean, model))
@@ -60,8 +98,8 @@ def joint_information(model: Model, unknown: tuple[str, ...]) -> list[list[Any]]
 class InformationFunction:
     """The Information of arrays of the model's free parameters, in their order.
 
-    A few points go to `generator_information`. More take the lambdified closed forms and, where there are
-    none or they do not hold, the quickest quadrature that is accurate.
+    It lambdifies the closed forms. Where there are none, or they do not hold, or the points are too few to
+    repay deriving them, each point goes to quadrature.
     """
 
     def __init__(self, model: Model, unknown: Sequence[str] = ()) -> None:
@@ -81,38 +119,17 @@ class InformationFunction:
         points, places = np.unique(arrays.reshape(-1, len(values)), axis=0, return_inverse=True)
         is_long = len(points) > FEW_POINTS
         table = self._closed(*points.T) if is_long and self._closed else np.full((len(points), 3), np.nan)
-        left = np.flatnonzero(~(np.isfinite(table) & (table > 0)).all(axis=1))
+        left = np.flatnonzero(~((table > 1 / LARGEST) & (table < LARGEST)).all(axis=1))
         if len(left) > MAX_QUADRATURES:
             raise InputError(
                 f"{len(left)} points of the sweep need quadrature; the limit is {MAX_QUADRATURES}."
             )
         for row in left:
             member = self._model.at(dict(zip(self._model.parameters, points[row], strict=True)))
-            if is_long and not self._unknown and _has_no_zero(member):
-                found = _in_floats(member)
-            else:
-                found = generator_information(member, self._unknown)
+            found = generator_information(member, self._unknown)
             table[row] = found.location, found.a2, found.scale
         columns = table.T[:, places.reshape(arrays.shape[:-1])]
         return Information(self._model.dim, self._model.is_complex, *columns)
-
-
-def _has_no_zero(model: Model) -> bool:
-    """Where g vanishes ψ has a pole, which floats cannot get close enough to."""
-    return model.upper == sp.oo and bool(model.name or model.domain.sign(model.g) == 1)
-
-
-def _in_floats(model: Model) -> Information:
-    require_regular(model)
-    law, psi, h = RadialLaw(model), lambdify([t], model.psi), float(model.h)
-    scale = law.expect(lambda q: (h + q * psi(q)) ** 2)
-    diverges = model.integral(t * model.psi**2).infinity is not None
-    slope = np.inf if diverges else law.expect(lambda q: (np.sqrt(q) * psi(q)) ** 2)
-    constants = lambdify(
-        [theorem.h, N, theorem.E_Qpsi2, theorem.E_Q2psi2],
-        [theorem.GENERATOR[name] for name in ("location_information", "a2")],
-    )
-    return Information(model.dim, model.is_complex, *constants(h, model.dim, slope, scale + h**2), scale)
 
 
 def _closed_forms(model: Model) -> Callable[..., np.ndarray] | None:
@@ -147,6 +164,6 @@ def sample_counts(samples: ArrayLike) -> np.ndarray:
     counts = np.asarray(samples, float)
     if not np.all((counts >= 1) & (counts <= MAX_SAMPLES) & (counts == np.rint(counts))):
         raise InputError(
-            f"The number of samples must be a whole number from 1 to {MAX_SAMPLES:g}, not {samples}."
+            f"The number of samples must be a whole number from 1 to {MAX_SAMPLES:g}, not {samples!s}."
         )
     return counts

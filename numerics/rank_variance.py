@@ -37,7 +37,7 @@ class RankMoments:
 def rank_moments(model: Model, argument: str) -> RankMoments:
     """For data from a model with every value set."""
     own, labels = Scores(model), ranks.score_labels(argument)
-    options = [read_scores(label, model.dim, model.is_complex, model) for label in labels]
+    options = [read_scores(label, int(model.N), model.is_complex, model) for label in labels]
     expected = np.array([scores.log_spacings(PROBABILITIES) for scores in options])
     choice = int(likeliest(own.log_spacings(PROBABILITIES), expected, np.diff(PROBABILITIES)))
     scores = options[choice]

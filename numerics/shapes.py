@@ -95,9 +95,8 @@ class ShapeCovariance:
         )
         self._q = np.einsum("...ij,...ji", elasticity, elasticity).real
         self._tilt = self.shape @ elasticity - self._q[..., None, None] * self.shape
-        self._formula = ConstrainedShape(
-            *(np.moveaxis(part, (-2, -1), (0, 1)) for part in (self.shape, self._tilt)), self._q, is_complex
-        )
+        shape, tilt = (np.moveaxis(part, (-2, -1), (0, 1)) for part in (self.shape, self._tilt))
+        self._formula = ConstrainedShape(shape, tilt, self._q, is_complex)
 
     def matrix(self, sigma1: ArrayLike, scale_information: ArrayLike = 0) -> Array:
         rows, columns = coordinate_arrays(self.shape.shape[-1], self.is_complex)

@@ -24,7 +24,7 @@ ROUNDING = 20 * np.finfo(float).eps
 
 #: A matrix, from the values of the free symbols and the parts that this call has already worked out.
 Node = Callable[[list[np.ndarray], dict[Any, np.ndarray]], np.ndarray]
-OPERATIONS: dict[type, Callable[..., np.ndarray]] = {
+OPERATIONS: dict[type, Any] = {
     sp.MatAdd: lambda *terms: reduce(np.add, terms),
     sp.Inverse: lambda matrix, _: np.linalg.inv(matrix),
     sp.Adjoint: adjoint,
@@ -42,7 +42,7 @@ class StructuredArrays:
     information: Information
     samples: np.ndarray
     #: For each parameter, the whitened change in μ, in the shape, and in the log scale, as real vectors.
-    changes: tuple[np.ndarray, np.ndarray, np.ndarray]
+    changes: tuple[np.ndarray, ...]
     jacobian: np.ndarray
     noise: np.ndarray
 
@@ -93,7 +93,8 @@ class StructuredFunction:
 
     def __call__(self, samples: ArrayLike, values: Mapping[str, ArrayLike] | None = None) -> StructuredArrays:
         arrays = ordered_values(self.names, values)
-        own, seen = arrays[: len(self._symbols)], {}  # type: ignore[var-annotated]
+        own = arrays[: len(self._symbols)]
+        seen: dict[Any, np.ndarray] = {}
         information = self._generator(*arrays[len(own) :])
         require_location_information(self.structured, bool(np.isfinite(information.location).all()))
 
@@ -167,7 +168,8 @@ class StructuredFunction:
 
         def node(own: list[np.ndarray], seen: dict[Any, np.ndarray]) -> np.ndarray:
             try:
-                return operation(*(part(own, seen) for part in parts))
+                with np.errstate(all="ignore"):
+                    return operation(*(part(own, seen) for part in parts))
             except np.linalg.LinAlgError:
                 raise InputError("The model inverts a matrix that is singular at the values given.") from None
 

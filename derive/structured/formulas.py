@@ -78,7 +78,8 @@ def _derive(structured: StructuredModel, generator: InformationFormulas, samples
     def tidy(matrix: sp.Matrix) -> sp.ImmutableMatrix:
         return sp.ImmutableMatrix(matrix.xreplace(meanings).applyfunc(sp.factor))
 
-    found, unidentified = {}, {}
+    found: dict[str, Any] = {}
+    unidentified = {}
     for information, bound, has_scale in (("fim", "crb", known.scale != 0), ("sfim", "scrb", False)):
         matrix = general if has_scale else general.xreplace({weights[2]: 0})
         inverse, directions = _inverse(matrix, jacobian)
@@ -95,10 +96,10 @@ def _derive(structured: StructuredModel, generator: InformationFormulas, samples
 
 
 def _information(structured: StructuredModel, information: Information) -> sp.Matrix:
-    def explicit(formula: sp.MatrixExpr) -> sp.Matrix:
+    def explicit(formula: sp.MatrixExpr) -> Any:
         return structured.put_in(multiplied_out(formula))
 
-    def slopes(formula: sp.MatrixExpr) -> list[sp.Matrix]:
+    def slopes(formula: sp.MatrixExpr) -> list[Any]:
         return [explicit(derivative(formula, parameter)) for parameter in structured.parameters]
 
     scatter, changes, shifts = (
@@ -128,7 +129,7 @@ def _information(structured: StructuredModel, information: Information) -> sp.Ma
     return sp.Matrix(size, size, lambda i, j: lower[max(i, j), min(i, j)])
 
 
-def _inverse(information: sp.Matrix, jacobian: sp.Matrix) -> tuple[sp.Matrix, list[sp.Matrix]]:
+def _inverse(information: sp.Matrix, jacobian: sp.MatrixBase) -> tuple[sp.Matrix, list[sp.Matrix]]:
     """J F⁻ Jᵀ, which is the same for every generalised inverse where J is blind to F's null space."""
     directions = information.nullspace(simplify=True)
     pivots = list(information.rref(simplify=True)[1])

@@ -14,7 +14,7 @@ from ellipsym.derive.reading import interpret
 from ellipsym.derive.reading import matrices as written
 
 MAX_POWER = 8
-_OPERATIONS = {
+_OPERATIONS: dict[type, Any] = {
     written.adjoint: sp.Adjoint,
     written.transpose: sp.Transpose,
     written.conj: lambda matrix: sp.Transpose(sp.Adjoint(matrix)),
@@ -42,7 +42,7 @@ def read_matrix_formula(
         raise InputError(f"The sizes in '{source}' do not fit: {sizes}.") from None
 
 
-def _as_matrix(formula: sp.Expr, matrices: Mapping[str, sp.MatrixExpr]) -> Any:
+def _as_matrix(formula: Any, matrices: Mapping[str, sp.MatrixExpr]) -> Any:
     if not formula.has(written.MatrixName, written.Operator):
         return formula
     if formula.is_Symbol:
@@ -104,7 +104,7 @@ def multiplied_out(formula: Any) -> sp.ImmutableMatrix:
 
 def named_parts(formulas: list[Any]) -> tuple[list[Any], dict[sp.Symbol, sp.ImmutableMatrix]]:
     """The formulas with names B1, B2, ... for the explicit matrices inside them, and those matrices."""
-    names: dict[sp.ImmutableMatrix, sp.Symbol] = {}
+    names: dict[Any, sp.Symbol] = {}
 
     def outline(part: Any) -> Any:
         if isinstance(part, sp.MatrixBase):

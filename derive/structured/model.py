@@ -32,7 +32,7 @@ class StructuredModel:
     location: sp.MatrixExpr
     interest: Mapping[str, sp.Expr]
     unknown: tuple[str, ...] = ()
-    values: Mapping[sp.Symbol, sp.Expr] = field(default_factory=dict)
+    values: Mapping[Any, sp.Expr] = field(default_factory=dict)
     title: str = ""
 
     @property
@@ -40,12 +40,12 @@ class StructuredModel:
         """The symbols with no value yet, those of the generator aside."""
         formulas = (self.scatter, self.location, *self.interest.values())
         symbols = set().union(*(formula.free_symbols for formula in formulas))
-        return tuple(sorted(sp.Tuple(*symbols).xreplace(self.values).free_symbols, key=str))
+        return tuple(sp.ordered(sp.Tuple(*symbols).xreplace(self.values).free_symbols))
 
     @property
     def jacobian(self) -> sp.ImmutableMatrix:
         """The derivatives of what is of interest, a row for each."""
-        return sp.ImmutableMatrix(list(self.interest.values())).jacobian(self.parameters)
+        return sp.ImmutableMatrix(list(self.interest.values())).jacobian(list(self.parameters))
 
     @property
     def has_location(self) -> bool:
@@ -59,7 +59,7 @@ class StructuredModel:
         """With values for symbols of μ, Σ or the generator. A value may be a formula in other names."""
         named = {str(name): value for name, value in values.items()}
         generator = {name: named.pop(name) for name in self.model.parameters if name in named}
-        given = {real_symbol(name): _real_formula(value, self.model.dim) for name, value in named.items()}
+        given = {real_symbol(name): _real_formula(value, self.scatter.rows) for name, value in named.items()}
         needed = set(self.free).union(*(value.free_symbols for value in given.values()))
         if stray := sorted(symbol.name for symbol in set(given) - needed):
             names = [*map(str, sorted(needed, key=str)), *self.model.parameters]
@@ -141,17 +141,17 @@ def _listed(items: Any) -> list[Any]:
 def _matrix(source: Any) -> sp.MatrixExpr:
     if not isinstance(source, sp.MatrixBase | sp.MatrixExpr):
         raise InputError(f"The location and the scatter must be SymPy matrices, not {type(source).__name__}.")
-    matrix = simplest(source)
+    matrix: Any = simplest(source)
     return matrix.xreplace({symbol: real_symbol(symbol.name) for symbol in matrix.free_symbols})
 
 
-def _real_formula(source: Any, dim: int | None) -> sp.Expr:
+def _real_formula(source: Any, dim: int) -> sp.Expr:
     """The reader takes a new name to be positive, so the formula is read again with those names real."""
-    names = {symbol.name for symbol in read_formula(source).free_symbols - {N}}
+    names = {str(symbol) for symbol in read_formula(source).free_symbols - {N}}
     return read_formula(source, {name: real_symbol(name) for name in names}).subs(N, dim)
 
 
-def _resolved(values: dict[sp.Symbol, sp.Expr]) -> dict[sp.Symbol, sp.Expr]:
+def _resolved(values: dict[Any, sp.Expr]) -> dict[Any, sp.Expr]:
     """Each value in terms of symbols that have none."""
     needs = [
         (symbol, other) for symbol, value in values.items() for other in value.free_symbols & set(values)

@@ -142,7 +142,7 @@ class _MatrixReader:
                 raise InputError(f"A matrix has 1 to {MAX_DIM} rows and columns, and rows of equal length.")
             return self._filled([list(map(self._scalar, row)) for row in rows])
         formula = read_matrix_formula(str(source), self.matrices, self.scalars)
-        if not formula.is_Matrix:
+        if not isinstance(formula, sp.MatrixExpr):
             return self._filled([[formula] * width] * self.dim)
         if not formula.free_symbols.isdisjoint((ROW, COLUMN)):
             raise InputError("row and col belong in the formula of an entry, not beside a matrix.")

@@ -47,7 +47,7 @@ def bound_document(result: Bounds | BoundFormulas) -> Document:
         *(unknown_theory(unknown) if unknown else ()),
     ]
     sections = [
-        model_section(model),
+        model_section(model.general()),
         Section("Cramér–Rao bounds", list(unclashed_blocks(theory, model)), "bounds"),
         _numbers(result) if isinstance(result, Bounds) else _formulas(result),
     ]

@@ -50,6 +50,6 @@ def unknown_theory(names: tuple[str, ...]) -> list[Block]:
         Equation(r"a_{1} - \mathbf{j}^{\mathsf{T}}\mathbf{J}^{-1}\mathbf{j}/N^{2}."),
         paragraph(
             "The bound with $g$ known rises towards that with $g$ unknown, and reaches it if the parameters "
-            "can rescale $t$."
+            "can rescale $t$. A power that is given sets the true values, and is not itself taken as known."
         ),
     ]

@@ -16,6 +16,7 @@ from ellipsym.reports.document import (
     Equation,
     Items,
     Math,
+    Ref,
     Section,
     Table,
     Text,
@@ -51,7 +52,7 @@ def structured_document(result: StructuredBounds | StructuredFormulas) -> Docume
         *(unknown_theory(structured.unknown) if structured.unknown else ()),
     ]
     sections = [
-        model_section(model),
+        model_section(model.general()),
         Section("Structure", list(_structure(structured)), "structure"),
         Section("Information", list(unclashed_blocks(theory, model)), "information"),
         Section(
@@ -87,7 +88,7 @@ def _structure(structured: StructuredModel) -> Iterator[Block]:
         yield paragraph("The bounds are taken at {settings}.", settings=listed(settings))
 
 
-def _shown(value: sp.Expr) -> sp.Expr:
+def _shown(value: Any) -> sp.Expr:
     """A decimal as it was typed."""
     return (
         sp.Float(value, 10) if value.is_Rational and not value.is_Integer and 10**6 % value.q == 0 else value
@@ -133,6 +134,9 @@ def _slepian_bangs(is_complex: bool) -> list[Block]:
 def _numbers(bounds: StructuredBounds) -> Iterator[Block]:
     functions = list(bounds.structured.interest.values())
     shown = sweeps.thinned(bounds.points, sweeps.MOST_ROWS // len(functions))
+    yield paragraph(
+        "{table} gives the bounds on the variance of an unbiased estimator.", table=Ref("structured")
+    )
     yield Table(
         [
             prose("Bounds on the variance, with $g$ known (CRB) and unknown (SCRB)."),
@@ -151,7 +155,7 @@ def _numbers(bounds: StructuredBounds) -> Iterator[Block]:
         for n, function in enumerate(functions[:MOST_CURVES])
         for style, name in enumerate(KNOWLEDGE)
     ]
-    yield from sweeps.sweep_figures(bounds.points, curves, "Bounds on the variance", "variance", "structured")  # type: ignore[arg-type]
+    yield from sweeps.sweep_figures(bounds.points, curves, "Bounds on the variance", "variance", "structured")
     for point in bounds.singular_points():
         yield from _unidentified(
             point.unidentified, [" at ", sweeps.coordinate_words(sweeps.coordinates(point))]

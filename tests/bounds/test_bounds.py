@@ -183,6 +183,11 @@ def test_bad_scatters(scatter, cause):
         ([*STUDENT, "--dim", 5000, "--samples", 9], "at most"),
         ([*STUDENT, "--dim", 2, "--samples", 9, "--unknown", "lamda"], "Did you mean 'lambda'"),
         ([*STUDENT, "--dim", 9, "--symbolic"], "from 1 to 4"),
+        (["gg", "--dim", 100, "--set", "s=0.01", "--set", "b=1", "--samples", 9], "beyond a float's range"),
+        (
+            ["gg", "--dim", 100, "--set", "s=0.01", "--set", "b=1e-9", "--samples", 9],
+            "beyond a float's range",
+        ),
         (["student", "--dim", 2, "--samples", 9], "needs a value for lambda"),
         (["exp(-t)", "--support", 2, "--dim", 2, "--samples", 9], "not regular"),
         (["pearson2", "--set", "k=1,2,3,4", "--dim", 2, "--samples", 9], "k = 1) is not regular"),

@@ -88,6 +88,7 @@ def test_a_matrix_that_cannot_meet_the_constraint_is_nan_unless_strict(text):
         ("tr(Sigma) - N = 0", "trace"),
         ("V11 + V_{22} + V(3,3) == 3", "trace"),
         ("det(V)", "determinant"),
+        ("log(det(V)) = 0", "determinant"),
         ("det(S)^(1/N) = 1", "determinant"),
         ("1 = V[1, 1]^2", "first"),
     ],

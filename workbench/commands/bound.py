@@ -1,5 +1,6 @@
 """`ellipsym bound`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ellipsym.commands import bound_parts as parts
@@ -46,32 +47,41 @@ def bound(
     model = ellipsym.model(
         generator, dim=dim, complex=complex, support=support, values=values, assume=assume or (), power=power
     )
-    result: Bounds | BoundFormulas
     if symbolic:
-        result = ellipsym.bound_formulas(
-            model, parts.symbolic_samples(samples), scatter, constraint, unknown or ()
-        )
-    else:
-        result = ellipsym.bound(model, parts.sample_list(samples), scatter, constraint, unknown or (), sweep)
+        count = parts.symbolic_samples(samples)
+        formulas = ellipsym.bound_formulas(model, count, scatter, constraint, unknown or ())
+        _report(formulas, out)
+        return print_json(formulas.to_json()) if json else _print_formulas(formulas)
+    bounds = ellipsym.bound(model, parts.sample_list(samples), scatter, constraint, unknown or (), sweep)
+    _report(bounds, out)
+    return print_json(bounds.to_json(matrices=matrices)) if json else _print_numbers(bounds, matrices)
+
+
+def _report(result: "Bounds | BoundFormulas", out: Path | None) -> None:
     if out:
         from ellipsym.reports.sections.bound_documents import bound_document
 
         parts.write_report(bound_document(result), out)
-    if json:
-        print_json(result.to_json(matrices=True) if matrices and not symbolic else result.to_json())
-        return
+
+
+def _print_model(result: "Bounds | BoundFormulas") -> None:
     console().print(f"Model: {result.model}\nRead as g(t) = {result.model.to_json()['generator']}")
     console().print(f"Constraint: {result.constraint.statement}\n")
-    if symbolic:
-        console().print("In the scores, y is Σ⁻¹(x - μ).\n")
-        parts.print_formulas(result.generator, result.matrices)
-    else:
-        _print_indices(result)
-        for point in result.points if matrices else ():
-            parts.print_matrices(point, point.named_matrices())
 
 
-def _print_indices(bounds: "Bounds") -> None:
-    parts.print_numbers(*bounds.table(), "Frobenius norms of the bounds, and the intrinsic bound")
+def _print_formulas(formulas: "BoundFormulas") -> None:
+    _print_model(formulas)
+    console().print("In the scores, y is Σ⁻¹(x - μ).\n")
+    parts.print_formulas(formulas.generator, formulas.matrices)
+
+
+def _print_numbers(bounds: "Bounds", matrices: bool) -> None:
+    # Work out all before printing any, so that a failure leaves no half of an answer.
+    table = bounds.table()
+    named = [(point, point.named_matrices()) for point in bounds.points if matrices]
+    _print_model(bounds)
+    parts.print_numbers(*table, "Frobenius norms of the bounds, and the intrinsic bound")
     if any(point.bounds.location is None for point in bounds.points):
         console().print("Where E{Qψ²} is infinite, the location has no Cramér-Rao bound.")
+    for point, found in named:
+        parts.print_matrices(point, found)
