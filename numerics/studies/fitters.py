@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import floor
 from typing import Any, NamedTuple
 
 import numpy as np
+import sympy as sp
 
 from ellipsym.derive import joint_ml
 from ellipsym.derive.errors import InputError
+from ellipsym.derive.functions import substitute
 from ellipsym.derive.model import Model
+from ellipsym.derive.regularity import negativity
 from ellipsym.derive.weights import Estimator, Weights, estimator
 from ellipsym.numerics import iteration, kernels
 from ellipsym.numerics.kernels.batch import MAX_DIM
@@ -78,7 +82,7 @@ Fitter = MFitter | RankFitter
 
 
 def is_joint_ml(name: str) -> bool:
-    return name.strip().lower() == joint_ml.NAME
+    return name.strip().lower().replace("_", "-") == joint_ml.NAME
 
 
 def fitter(name: str, model: Model, samples: int, centre: str) -> Fitter:
@@ -90,16 +94,42 @@ def fitter(name: str, model: Model, samples: int, centre: str) -> Fitter:
         return MFitter(weights, centre, kernels.Solver(weights, dim, is_complex, centre), None)
     chosen = estimator(name)
     if chosen.kind == "rank":
+        _require_solution(name, m_fitter(estimator(PILOT), model, centre).plain, samples, centre)
         return RankFitter(RankStep(chosen, dim, samples, is_complex, model))
-    return m_fitter(chosen, model, centre)
+    fit = m_fitter(chosen, model, centre)
+    if chosen.kind == "formula" and (
+        fault := negativity(substitute(fit.weights.scatter, fit.weights.values), sp.oo)
+    ):
+        raise InputError(f"The weight {name} is {fault}.")
+    _require_solution(name, fit.plain, samples, centre)
+    return fit
 
 
 def m_fitter(chosen: Estimator, model: Model, centre: str) -> MFitter:
     dim, is_complex = int(model.N), model.is_complex
     weights = chosen.weights(dim, is_complex, model)
     plain = NumericWeights(weights, dim, float(model.upper) if chosen.kind == "mle" else np.inf)
-    # Finding the typical distance refuses a weight with no solution.
-    is_served = plain.typical_distance < plain.upper == np.inf and kernels.serves(weights, dim, is_complex)
+    # A location weight steeper than the median's makes every sample a solution. A kernel starts from the true
+    # centre, which would then flatter it.
+    near = plain.typical_distance * np.array([1e-40, 1e-20])
+    is_steep = (
+        centre == "joint" and np.diff(np.log(abs(plain.location(near)) * np.sqrt(near) + 1e-300)) < -1e-6
+    )
+    is_served = plain.upper == np.inf and not is_steep and kernels.serves(weights, dim, is_complex)
     return MFitter(
         weights, centre, kernels.Solver(weights, dim, is_complex, centre) if is_served else None, plain
     )
+
+
+def _require_solution(name: str, weights: NumericWeights, samples: int, centre: str) -> None:
+    """With one weight for location and scatter, the fit collapses onto a sample unless 1/M < 1 - N/sup φ."""
+    least = weights.dim + 1
+    if centre == "joint" and weights.scale_free:
+        least += 1
+    elif centre == "joint" and weights.symbolic.location == weights.symbolic.scatter:
+        least = max(least, floor(1 / (1 - weights.dim / weights.ceiling) + 1e-6) + 1)
+    if samples < least:
+        raise InputError(
+            f"Too few samples: with a joint centre at N = {weights.dim}, {name} has one solution only for "
+            f"M ≥ {least}, but M is {samples}."
+        )

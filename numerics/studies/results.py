@@ -58,7 +58,7 @@ def measured(tally: Tally, unit: float, expected: Expected) -> Errors:
     if expected.tail.has_mean is False:
         return replace(known, method="infinite", index=inf, trace=inf)
     is_steady = (
-        tally.tail_exponent() > 2 if expected.tail.has_variance is None else expected.tail.has_variance
+        not tally.has_heavy_tail() if expected.tail.has_variance is None else expected.tail.has_variance
     )
     if expected.exact and not is_steady:
         return replace(known, method="exact", **asdict(expected.exact), bias=expected.exact_bias)

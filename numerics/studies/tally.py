@@ -1,7 +1,7 @@
 """Running sums of an estimator's errors, from which the indices and their standard errors follow."""
 
 from dataclasses import dataclass, fields
-from math import inf, sqrt
+from math import sqrt
 from typing import Any
 
 import numpy as np
@@ -82,12 +82,16 @@ class Tally:
         squared = float(mean @ mean)
         return sqrt(squared), sqrt(max(self.norms[0] / self.runs - squared, 0) / (self.runs - 1))
 
-    def tail_exponent(self) -> float:
-        """Hill's estimate of α in P(‖e‖² > x) ~ x^-α, or ∞ with too few runs. The variance needs α > 2."""
+    def has_heavy_tail(self) -> bool:
+        """Whether Hill's estimate of α in P(‖e‖² > x) ~ x^-α is two standard errors below 2.
+
+        The variance of ‖e‖² needs α > 2.
+        """
         count = min(len(self.largest) - 1, int(TAIL_SHARE * self.runs))
-        if count < LEAST_TAIL or not 0 < self.largest[-count - 1] < self.largest[-1]:
-            return inf
-        return float(1 / np.log(self.largest[-count:] / self.largest[-count - 1]).mean())
+        if count < LEAST_TAIL or not self.largest[-count - 1] > 0:
+            return False
+        inverse = np.log(self.largest[-count:] / self.largest[-count - 1]).mean()
+        return bool(2 * inverse > 1 + 2 / sqrt(count))
 
     def to_json(self) -> dict[str, Any]:
         return {field.name: np.asarray(getattr(self, field.name)).tolist() for field in fields(self)}

@@ -81,14 +81,16 @@ class Trial:
         return {name: fits[name] for name in self.fitters}
 
     def errors(self, name: str, fits: Fits) -> dict[str, np.ndarray]:
-        """One row for each fit that converged, in units."""
-        location, scatter = (part if fits.converged.all() else part[fits.converged] for part in fits[:2])
-        errors = {"shape": self._vector(normalise(scatter, self.constraint)) - self._vector(self.shape)}
+        """In units, with one row for each fit that converged and can be rescaled to meet the constraint."""
+        shapes = normalise(fits.scatter, self.constraint, strict=False)
+        kept = fits.converged & np.isfinite(shapes[:, 0, 0])
+        rows = slice(None) if kept.all() else kept
+        errors = {"shape": self._vector(shapes[rows]) - self._vector(self.shape)}
         if self.centre != "zero":
-            errors["location"] = location
+            errors["location"] = fits.location[rows]
         if name in self.limits:
-            errors["scatter"] = self._vector(scatter) - self._vector(self.limits[name])
-        return {part: error / self.unit(name, part) for part, error in errors.items()}
+            errors["scatter"] = self._vector(fits.scatter[rows]) - self._vector(self.limits[name])
+        return {part: error * (1 / self.unit(name, part)) for part, error in errors.items()}
 
     def _vector(self, matrices: np.ndarray) -> np.ndarray:
         """The entries of vecs (real) or vec (complex). No index depends on their order."""

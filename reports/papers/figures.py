@@ -27,54 +27,42 @@ def _hubers(kind: str, label: str) -> Legend:
     return {f"{kind}({q})": ([label, Math(f"u = {q}")], 2 + place) for place, q in enumerate(QUANTILES)}
 
 
-def real_figures(simulation: Simulation, first: int) -> list[Figure]:
-    """Figures `first` and `first` + 1 of the real paper, and the second again with other estimators."""
+def _shape_figure(simulation: Simulation, legend: Legend, caption: str, label: str) -> Figure:
     points, (axis,) = simulation.points, simulation.points[0].values
-    data = simulation.study.title
-
-    def shapes(legend: Legend, caption: Text, label: str) -> Figure:
-        curves = [
-            error_series(points, axis, name, "shape", *look)
-            for name, look in legend.items()
-            if name in simulation.study.estimators
-        ]
-        return Figure(
-            caption,
-            axis_label(axis),
-            "shape index",
-            [*curves, *bound_series(points, axis, "shape")],
-            label=label,
-        )
-
-    mean = error_series(points, axis, "sample", "location", "sample mean", 1)
-    (limit,) = bound_series(points, axis, "location")
-    exact = " Where the squared error has infinite variance, the exact index stands in." * (
-        "exact" in simulation.methods()
-    )
-    return [
-        Figure(
-            f"Figure {first} of the real paper. {data}: the sample mean's index (66) and its bound "
-            f"(73).{exact}",
-            axis_label(axis),
-            "location index",
-            [mean, replace(limit, label="CSCRB")],
-            label=f"real-{first}",
-        ),
-        replace(
-            shapes(
-                {**AS_PRINTED, **_hubers("huber-trace", "Huber (62), ")},
-                f"Figure {first + 1} of the real paper. {data}: the indices (65), with Huber's estimator as "
-                "(62) is printed, and the bounds (72) and (74).",
-                f"real-{first + 1}",
-            ),
-            log_y=True,
-        ),
-        shapes(
-            {**TYLER, **_hubers("huber", "Huber, "), **RANKS},
-            f"Figure {first + 1} again, with Huber's true M-estimator and the one-step R-estimators.",
-            f"real-{first + 1}-beyond",
-        ),
+    series = [
+        error_series(points, axis, name, "shape", *look)
+        for name, look in legend.items()
+        if name in simulation.study.estimators
     ]
+    series += bound_series(points, axis, "shape")
+    return Figure(caption, axis_label(axis), "shape index", series, log_y=True, label=label)
+
+
+def location_figure(simulation: Simulation, number: int) -> Figure:
+    points, (axis,) = simulation.points, simulation.points[0].values
+    caption = (
+        f"The real paper's Figure {number}. {simulation.study.title}: the index (66) and its bound (73)."
+    )
+    if any(point.estimators["sample"].parts["location"].method == "exact" for point in points):
+        caption += " Where the squared error has infinite variance, the exact index stands in."
+    series = [error_series(points, axis, "sample", "location", "sample mean", 1)]
+    series += [replace(limit, label="CSCRB") for limit in bound_series(points, axis, "location")]
+    return Figure(caption, axis_label(axis), "location index", series, label=f"real-{number}")
+
+
+def shape_figure(simulation: Simulation, number: int) -> Figure:
+    caption = (
+        f"The real paper's Figure {number}. {simulation.study.title}: the indices (65), with Huber's "
+        "estimator as (62) is printed, and the bounds (72) and (74)."
+    )
+    legend = {**AS_PRINTED, **_hubers("huber-trace", "Huber (62), ")}
+    return _shape_figure(simulation, legend, caption, f"real-{number}")
+
+
+def beyond_figure(simulation: Simulation, number: int) -> Figure:
+    caption = f"The real paper's Figure {number} again, with Huber's true M-estimator and the R-estimators."
+    legend = {**TYLER, **_hubers("huber", "Huber, "), **RANKS}
+    return _shape_figure(simulation, legend, caption, f"real-{number}-beyond")
 
 
 def complex_figure(cases: Sequence[Simulation]) -> Figure:
@@ -86,7 +74,7 @@ def complex_figure(cases: Sequence[Simulation]) -> Figure:
             theory = asymptotic_series(*common, 2 * case + place, "trace")
             series += [replace(simulated, style="points"), replace(theory, style="line")]
     caption = (
-        "Figure 1 of the complex paper: the trace of the mean squared error (points) and of the asymptotic "
+        "The complex paper's Figure 1: the trace of the mean squared error (points) and of the asymptotic "
         "covariance of Theorem IV.1 (lines), for Student data (case 1) and K data (case 2)."
     )
     return Figure(caption, Math("M"), "trace of the MSE", series, log_x=True, log_y=True, label="complex-1")

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,17 @@ from ellipsym.numerics.studies.results import Simulation
 from ellipsym.numerics.studies.simulate import simulate
 from ellipsym.numerics.studies.study_file import read_study
 from ellipsym.reports.document import Block, Document, Figure, Items, Section, Strong, paragraph, walk
+from ellipsym.reports.papers.aside import aside
 from ellipsym.reports.papers.audit import audit_sections
-from ellipsym.reports.papers.figures import RANKS, RIVALS, complex_figure, rank_figures, real_figures
+from ellipsym.reports.papers.figures import (
+    RANKS,
+    RIVALS,
+    beyond_figure,
+    complex_figure,
+    location_figure,
+    rank_figures,
+    shape_figure,
+)
 from ellipsym.reports.papers.statements import CLOSE, FAR, Statement, statements
 from ellipsym.reports.sections.study import failures, picture_files, provenance, result_files
 from ellipsym.reports.write import Written, require_writable, write
@@ -52,28 +62,32 @@ def reproduce(
     """
     require_writable(out)
     simulations = {}
-    for count, name in enumerate(STUDIES, start=1):
-        design = read_study(Path(__file__).parent / "studies" / f"{name}.toml")
-        simulations[name] = simulate(
-            **design,
-            runs=runs,
-            seed=seed,
-            jobs=jobs,
-            scheduler=scheduler,
-            checkpoint=checkpoint and Path(checkpoint, f"{name}.json"),
-            progress=progress and f"{design['title']} ({count} of {len(STUDIES)})",
-        )
-    tested = statements(simulations)
-    return Reproduction(simulations, tested, write(_document(simulations, tested), out, pdf=pdf))
+    with nullcontext(audit_sections) if jobs == 1 else aside(audit_sections) as audit:
+        for count, name in enumerate(STUDIES, start=1):
+            design = read_study(Path(__file__).parent / "studies" / f"{name}.toml")
+            simulations[name] = simulate(
+                **design,
+                runs=runs,
+                seed=seed,
+                jobs=jobs,
+                scheduler=scheduler,
+                checkpoint=checkpoint and Path(checkpoint, f"{name}.json"),
+                progress=progress and f"{design['title']} ({count} of {len(STUDIES)})",
+            )
+        tested = statements(simulations)
+        document = _document(simulations, tested, audit())
+    return Reproduction(simulations, tested, write(document, out, pdf=pdf))
 
 
-def _document(simulations: Mapping[str, Simulation], tested: Sequence[Statement]) -> Document:
+def _document(
+    simulations: Mapping[str, Simulation], tested: Sequence[Statement], audit: list[Section]
+) -> Document:
     sections = [
         _method(simulations),
         _real_paper(simulations, tested),
         _complex_paper(simulations, tested),
-        _ranks(simulations["ranks"]),
-        *audit_sections(),
+        _beyond(simulations),
+        *audit,
     ]
     files = picture_files([block for block in walk(sections) if isinstance(block, Figure)])
     for name, simulation in simulations.items():
@@ -136,10 +150,10 @@ def _real_paper(simulations: Mapping[str, Simulation], tested: Sequence[Statemen
         ),
     ]
     for name, first in (("student", 1), ("gg", 3)):
-        verdicts = [*_verdicts(tested, f"real {first}"), *_verdicts(tested, f"real {first + 1}")]
-        blocks.append(
-            Section(simulations[name].study.title, [*real_figures(simulations[name], first), *verdicts])
-        )
+        study = simulations[name]
+        of_location = [location_figure(study, first), *_verdicts(tested, f"real {first}")]
+        of_shape = [shape_figure(study, first + 1), *_verdicts(tested, f"real {first + 1}")]
+        blocks.append(Section(study.study.title, [*of_location, *of_shape]))
     return Section("The real paper", blocks, "real-paper")
 
 
@@ -156,8 +170,8 @@ def _complex_paper(simulations: Mapping[str, Simulation], tested: Sequence[State
     return Section("The complex paper", blocks, "complex-paper")
 
 
-def _ranks(simulation: Simulation) -> Section:
-    points, items = simulation.points, []
+def _beyond(simulations: Mapping[str, Simulation]) -> Section:
+    points, items = simulations["ranks"].points, []
     for name in RANKS:
         own = error_curve(points, name)
         shortfalls = {
@@ -173,10 +187,14 @@ def _ranks(simulation: Simulation) -> Section:
             items.append(f"{name} {shortfall} at {places or 'no point that the runs can tell'}.")
     blocks: list[Block] = [
         paragraph(
-            "An R-estimator takes one step from Tyler's estimate, and nears the CSCRB only as $M$ grows. "
-            "Here the centre is known, and the rest is as in the real paper."
+            "The next two figures repeat the real paper's, on the same draws, with Huber's true "
+            "M-estimator and the R-estimators. An R-estimator takes one step from Tyler's estimate, and "
+            "nears the CSCRB only as $M$ grows. The two figures after them vary $M$, about a known centre, "
+            "and show where it falls short:"
         ),
-        *rank_figures(simulation),
+        beyond_figure(simulations["student"], 2),
+        beyond_figure(simulations["gg"], 4),
+        *rank_figures(simulations["ranks"]),
         Items(items),
     ]
-    return Section("Where the R-estimators help, and where not", blocks, "ranks")
+    return Section("Beyond the papers", blocks, "beyond")

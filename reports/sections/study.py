@@ -121,12 +121,17 @@ def study_figures(simulation: Simulation, prefix: str = "study") -> Iterator[Fig
         curves[tuple(position(point, other) for other in others)].append(point)
     for part in PARTS:
         names = _estimators(simulation, part)
-        panels = [names[k : k + ESTIMATOR_COLOURS] for k in range(0, len(names), ESTIMATOR_COLOURS)]
-        settings = [(setting, panel) for setting in list(curves)[:MAX_CURVE_SETS] for panel in panels]
+        panels = defaultdict(list)
+        for place, name in enumerate(simulation.study.estimators):
+            if name in names:
+                panels[place // ESTIMATOR_COLOURS].append((place % ESTIMATOR_COLOURS, name))
+        settings = [
+            (setting, panel) for setting in list(curves)[:MAX_CURVE_SETS] for panel in panels.values()
+        ]
         for count, (setting, panel) in enumerate(settings):
             points = curves[setting]
             series = bound_series(points, axis, part)
-            for colour, name in enumerate(panel):
+            for colour, name in panel:
                 series.append(error_series(points, axis, name, part, _label(simulation, name, part), colour))
                 series.append(asymptotic_series(points, axis, name, part, colour))
             heights = [height for curve in series for height in curve.y if height and height < float("inf")]
@@ -197,7 +202,7 @@ def failures(simulations: Sequence[Simulation]) -> Paragraph:
     if not places:
         return Paragraph("Every fit converged.")
     listing = [[place, "; "] for place in places[:-1]]
-    return Paragraph(["Fits that did not converge are left out of the errors: ", listing, places[-1], "."])
+    return Paragraph(["Fits that failed are left out of the errors: ", listing, places[-1], "."])
 
 
 def _setting_of(point: SimulatedPoint) -> list[Text]:

@@ -119,6 +119,13 @@ def test_failed_fits_are_counted_and_shown(ellipsym):
     assert f" {failed}\n" in ellipsym(*arguments).out
 
 
+def test_estimate_that_cannot_meet_the_constraint_is_a_failure():
+    # With no correlation to speak of, about half of the estimates have a negative V[1,2].
+    options = {"scatter": "toeplitz:0.01", "constraint": "V[1,2] = 1", "centre": "zero", "runs": 400}
+    (point,) = es.simulate(es.model("gaussian", dim=3), 12, "tyler", **options).points
+    assert 160 < point.estimators["tyler"].failed < 240
+
+
 def test_model_without_a_bound_is_still_simulated():
     study = es.simulate(es.model("1", dim=3, support=1), 12, "tyler", centre="zero", runs=100)
     assert study.points[0].bounds is None and "jumps" in study.notes[0]
@@ -137,6 +144,9 @@ def test_model_without_a_bound_is_still_simulated():
         (["--jobs", 0], "jobs"),
         (["--centre", "meen"], "Did you mean 'mean'"),
         (["--estimator", "1/(1 + t)"], "no solution"),
+        (["--estimator", "5 - t"], "negative"),
+        (["--centre", "joint", "--samples", 4], "M ≥ 5"),
+        (["--centre", "joint", "--samples", 31, "--estimator", "student(0.1)"], "M ≥ 32"),
         (["--dim", 500, "--samples", 1000], "up to 200"),
         (["--set", "s=1,2"], "no parameter"),
         (["--scatter", "toeplitz:1"], "positive definite"),

@@ -33,10 +33,10 @@ def test_bias():
     assert bias == pytest.approx(0.5, abs=2 * noise)
 
 
-@pytest.mark.parametrize(("freedom", "is_heavy"), [(2.5, True), (12, False)])
-def test_tail_exponent_tells_infinite_variance(freedom, is_heavy):
+@pytest.mark.parametrize(("freedom", "is_heavy"), [(2.5, True), (6, False)])
+def test_largest_errors_tell_infinite_variance(freedom, is_heavy):
     errors = np.random.default_rng(3).standard_t(freedom, (20_000, 1))
-    assert (tally_of(errors, 5).tail_exponent() <= 2) == is_heavy
+    assert tally_of(errors, 5).has_heavy_tail() == is_heavy
 
 
 def test_chunk_in_which_every_fit_failed_adds_nothing():
