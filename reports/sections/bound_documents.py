@@ -44,7 +44,7 @@ def bound_document(result: Bounds | BoundFormulas) -> Document:
         *constants_theory(model.is_complex),
         *bound_theory(model.is_complex, result.constraint),
         *intrinsic_theory(model.is_complex),
-        *(unknown_theory(unknown) if unknown else ()),
+        *(unknown_theory(model, unknown) if unknown else ()),
     ]
     sections = [
         model_section(model.general()),

@@ -4,6 +4,7 @@ import sympy as sp
 
 from ellipsym.derive import theorem
 from ellipsym.derive.constants import MOMENTS
+from ellipsym.derive.model import Model
 from ellipsym.derive.printing import latex_name
 from ellipsym.reports.document import Block, Equation, Math, equation, listed, paragraph
 from ellipsym.reports.sections.quantities import theorem_formula
@@ -35,7 +36,7 @@ def intrinsic_theory(is_complex: bool) -> list[Block]:
     ]
 
 
-def unknown_theory(names: tuple[str, ...]) -> list[Block]:
+def unknown_theory(model: Model, names: tuple[str, ...]) -> list[Block]:
     return [
         paragraph(
             r"The generator is known only up to {names}. The score of such a parameter is a function of $Q$ "
@@ -50,6 +51,7 @@ def unknown_theory(names: tuple[str, ...]) -> list[Block]:
         Equation(r"a_{1} - \mathbf{j}^{\mathsf{T}}\mathbf{J}^{-1}\mathbf{j}/N^{2}."),
         paragraph(
             "The bound with $g$ known rises towards that with $g$ unknown, and reaches it if the parameters "
-            "can rescale $t$. A power that is given sets the true values, and is not itself taken as known."
+            "can rescale $t$.{power}",
+            power=" The power sets the true values, and is not itself taken as known." if model.power else "",
         ),
     ]

@@ -35,6 +35,8 @@ from ellipsym.reports.sections.quantities import unclashed_blocks
 MOST_CURVES = 5
 #: A matrix with more rows or columns is shown by its corner.
 CORNER = 3
+#: In characters of LaTeX.
+WIDEST = 200
 KNOWLEDGE = {"crb": "known", "scrb": "unknown"}
 SYMBOLS = {
     "fim": r"M\mathbf{F}",
@@ -49,7 +51,7 @@ def structured_document(result: StructuredBounds | StructuredFormulas) -> Docume
     theory = [
         *constants_theory(model.is_complex),
         *_slepian_bangs(model.is_complex),
-        *(unknown_theory(structured.unknown) if structured.unknown else ()),
+        *(unknown_theory(model, structured.unknown) if structured.unknown else ()),
     ]
     sections = [
         model_section(model.general()),
@@ -71,21 +73,46 @@ def _structure(structured: StructuredModel) -> Iterator[Block]:
         r"The real parameters $\boldsymbol{\theta}$ are {parameters}, and the bounds are "
         r"on {interest}. With {values},",
         parameters=listed(structured.parameters),
-        interest=listed(list(structured.interest.values())),
+        interest=listed(
+            [
+                f if f.is_Symbol else [name, " = ", f]
+                for name, f in zip(_names(structured), structured.interest.values(), strict=True)
+            ]
+        ),
         values=example_words(structured.model),
     )
     sides = {r"\boldsymbol{\Sigma}": structured.scatter}
     sides |= {r"\boldsymbol{\mu}": structured.location} if structured.has_location else {}
     outlines, parts = named_parts(list(sides.values()))
-    for symbol, outline in zip(sides, outlines, strict=True):
-        yield equation(symbol, _corner(outline) if isinstance(outline, sp.MatrixBase) else outline)
-    for name, matrix in parts.items():
-        yield equation(name, _corner(matrix))
+    shown = [
+        pair
+        for symbol, matrix in (
+            *zip(sides, outlines, strict=True),
+            *((latex(name), part) for name, part in parts.items()),
+        )
+        for pair in _displays(symbol, matrix)
+    ]
+    yield from (equation(*pair, end="." if pair is shown[-1] else ",") for pair in shown)
     if structured.values:
         settings = [
             Math(f"{latex(symbol)} = {latex(_shown(value))}") for symbol, value in structured.values.items()
         ]
         yield paragraph("The bounds are taken at {settings}.", settings=listed(settings))
+
+
+def _names(structured: StructuredModel) -> list[Text]:
+    """A parameter stands for itself, and a function of them is numbered."""
+    functions = structured.interest.values()
+    return [f if f.is_Symbol else Math(f"f_{{{n}}}") for n, f in enumerate(functions, 1)]
+
+
+def _displays(symbol: str, matrix: Any) -> list[tuple[str, str]]:
+    """The two sides of an equation for a matrix, or of one for each column if together they are too wide."""
+    if not isinstance(matrix, sp.MatrixBase):
+        return [(symbol, latex(matrix))]
+    if 1 < matrix.cols < matrix.rows and len(_corner(matrix)) > WIDEST:
+        return [(rf"[{symbol}]_{{:,{n + 1}}}", _corner(matrix[:, n])) for n in range(matrix.cols)]
+    return [(symbol, _corner(matrix))]
 
 
 def _shown(value: Any) -> sp.Expr:
@@ -132,7 +159,7 @@ def _slepian_bangs(is_complex: bool) -> list[Block]:
 
 
 def _numbers(bounds: StructuredBounds) -> Iterator[Block]:
-    functions = list(bounds.structured.interest.values())
+    functions = _names(bounds.structured)
     shown = sweeps.thinned(bounds.points, sweeps.MOST_ROWS // len(functions))
     yield paragraph(
         "{table} gives the bounds on the variance of an unbiased estimator.", table=Ref("structured")
@@ -175,19 +202,20 @@ def _formulas(formulas: StructuredFormulas) -> Iterator[Block]:
 
 
 def _unidentified(unidentified: Mapping[str, Sequence[Mapping[str, Any]]], place: Text) -> Iterator[Block]:
-    def change(name: str, step: Any) -> Math:
-        return Math(
-            rf"\delta {latex_name(name)} = {latex(step) if isinstance(step, sp.Expr) else number(step).tex}"
-        )
+    def words(direction: Mapping[str, Any]) -> Text:
+        names = [Math(latex_name(name)) for name in direction]
+        steps = [step if isinstance(step, sp.Expr) else number(step) for step in direction.values()]
+        return [
+            listed(names),
+            [" together, in proportion to ", listed(steps)] if len(names) > 1 else " alone",
+            ".",
+        ]
 
     for bound, directions in unidentified.items():
         if directions:
             yield paragraph(
-                "With $g$ {state}, the information{place} is singular. The data cannot identify "
-                "a change in proportion to:",
+                "With $g$ {state}, the information{place} is singular. The data cannot identify a change in:",
                 state=KNOWLEDGE[bound],
                 place=place,
             )
-            yield Items(
-                [[listed([change(*pair) for pair in direction.items()]), "."] for direction in directions]
-            )
+            yield Items(list(map(words, directions)))

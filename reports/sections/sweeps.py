@@ -105,7 +105,7 @@ def generator_blocks(generator: InformationFormulas) -> Iterator[Block]:
             r"$\boldsymbol{\Sigma}$ is",
             names=listed([Math(latex_name(name)) for name in generator.unknown]),
         )
-        yield from entry_equations(r"\mathbf{J}", generator.joint)
+        yield from entry_equations(r"\tilde{\mathbf{J}}", generator.joint)
     if generator.definitions:
         yield paragraph("These constants have names of their own:")
         yield from (equation(latex(each.lhs), each.rhs) for each in generator.definitions)

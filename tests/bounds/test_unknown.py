@@ -45,8 +45,7 @@ def test_the_bound_is_that_of_the_whole_simulated_information(paper, student, rn
 
 
 @pytest.mark.parametrize("degrees", [0.5, 50])
-def test_student_information_is_the_published_one(student, degrees):
-    """Lange, Little and Taylor (1989), appendix B."""
+def test_student_information_is_the_trigamma_formula(student, degrees):
     p = 3
     own = (polygamma(1, degrees / 2) - polygamma(1, (degrees + p) / 2)) / 4
     own -= p * (degrees + p + 4) / (2 * degrees * (degrees + p) * (degrees + p + 2))
