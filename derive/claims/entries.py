@@ -132,11 +132,13 @@ class Entries:
         if matrix.size == 1 and not still[0, 0].is_ground:
             inverse = as_matrix(self.held(1 / self.spelt_out(still[0, 0])))
         else:
+            # A common factor stays exact, so that the inverse of Σ/σ still cancels Σ.
+            scale = next((entry.LC for entry in still.flat if entry), self.ring.domain.one)
             try:
-                rows = self._constants(still).inv().to_list()
+                rows = (self._constants(still).inv() * scale).to_list()
             except DMNonInvertibleMatrixError:
                 raise UndefinedError from None
-            inverse = self.each(self._rounded, np.array(rows, dtype=object))
+            inverse = self.each(self._rounded, np.array(rows, dtype=object)) * self.ring.ground_new(1 / scale)
         slope = self.each(lambda entry: self.split(entry)[1], matrix)
         return inverse - inverse @ slope @ inverse * self.step if any(slope.flat) else inverse
 

@@ -1,7 +1,7 @@
 """The verdict on one claim. Quadrature of the definition has the last word, the engine never."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice, takewhile
 
@@ -12,22 +12,12 @@ from ellipsym.derive.claims import points
 from ellipsym.derive.claims.diagnosis import counterexample, likely_slip
 from ellipsym.derive.claims.exact import Derived, derived
 from ellipsym.derive.claims.limit import LimitSides
-from ellipsym.derive.claims.oracle import Point
 from ellipsym.derive.claims.proof import is_identity
 from ellipsym.derive.claims.statement import Statement
-from ellipsym.derive.claims.trial import (
-    DIGITS,
-    FULL_DIGITS,
-    PROOF_DIGITS,
-    Outcome,
-    Sides,
-    Trial,
-    agree,
-    is_finite,
-)
+from ellipsym.derive.claims.trial import DIGITS, PROOF_DIGITS, Outcome, Sides, Trial, agree, is_finite
 from ellipsym.derive.claims.verdict import Verdict, Word
 from ellipsym.derive.conditions import essential
-from ellipsym.derive.domain import Domain, describe, holds, restated
+from ellipsym.derive.domain import Domain, Point, describe, holds, restated
 from ellipsym.derive.evaluate import evaluate
 from ellipsym.derive.limits import within
 from ellipsym.derive.symbols import N
@@ -64,42 +54,55 @@ class Judge:
         return essential((c for c in found if c.free_symbols <= set(self.domain.symbols)), granted)
 
     def verdict(self) -> Verdict:
-        ordinary = self._ordinary(self.finite) or self._ordinary(self.domain)
         if self.statement.kinds is not None:
-            wrong = self._first_wrong(ordinary)
-            return self._refuted(wrong) if wrong else self._without_counterexample()
+            wrong = self._first_wrong(self._matrix_points())
+            return self._refuted(wrong) if wrong else self._without_counterexample(len(self._dims()))
+        ordinary = self.finite.points(ORDINARY_POINTS) or self.domain.points(ORDINARY_POINTS)
         outside = [p for c in self.needed if c.args for p in points.where(self.domain, points.negated(c))]
         if wrong := self._first_wrong([*ordinary[:POINTS_BEHIND_A_PROOF], *outside], PROOF_DIGITS):
             return self._refuted(wrong)
         agreeing = [trial.point for trial in self._with(Outcome.AGREE)]
         # Where the claim holds beyond a condition, that one only limited the engine's formula.
         idle = [c for c in self.needed if not all(holds(c, point) for point in agreeing)]
-        is_proved = (
-            self._always_diverges() if self.right.expr.is_infinite else not idle and self._is_identity()
-        )
+        is_proved = bool(agreeing) and self._is_proved(within_conditions=not idle)
         self.needed = tuple(condition for condition in self.needed if condition not in idle)
-        if agreeing and is_proved:
-            return self._found(
-                "proved", f"A symbolic identity, checked numerically {self._extent(PROOF_DIGITS)}."
-            )
+        if is_proved:
+            extent = self._extent(PROOF_DIGITS)
+            return self._found("proved", f"A symbolic identity, checked numerically {extent}.")
         self.trials = [trial for trial in self.trials if trial.outcome is not Outcome.AGREE]
-        wrong = self._first_wrong(chain(self._telling(), agreeing, ordinary, self._wide()))
-        return self._refuted(wrong) if wrong else self._without_counterexample()
+        telling = self._telling()
+        if wrong := self._first_wrong(chain(telling, agreeing, ordinary, self._wide())):
+            return self._refuted(wrong)
+        if unsettled := [trial for trial in self._with(Outcome.FAILED) if trial.point in telling]:
+            where = describe(unsettled[0].point)
+            return self._found("undecided", f"It may fail at {where}. {unsettled[0].failure}")
+        return self._without_counterexample(len({tuple(point.items()) for point in ordinary}))
 
-    def _ordinary(self, domain: Domain) -> list[Point]:
-        if self.statement.kinds is not None and N in domain.symbols:
-            return points.at_dims(domain, self.statement.dims)
-        return domain.points(ORDINARY_POINTS)
+    def _dims(self) -> list[Domain]:
+        """The domain at each dimension of a matrix claim that it admits."""
+        if N not in self.domain.symbols:
+            return [self.finite]
+        at_each = (points.at_dim(self.finite, dim) for dim in self.statement.dims)
+        return [domain for domain in at_each if domain.points(1)]
+
+    def _matrix_points(self) -> Iterator[Point]:
+        """At each dimension, points until one is finite. Then one with small parameters: heavy tails."""
+        domains = self._dims()
+        for seed, domain in enumerate(domains):
+            for point in domain.points(ORDINARY_POINTS, seed):
+                yield point
+                if self.trials and self.trials[-1].outcome is not Outcome.DIVERGES:
+                    break
+        yield from (point for domain in domains[:1] for point in points.spread(domain, points.SMALL, 1))
 
     def _wide(self) -> Iterable[Point]:
         """As many as there is time for, when each quadrature takes seconds."""
         wide = points.spread(self.finite, points.WIDE, WIDE_POINTS)
         yield from takewhile(lambda _: time.process_time() < self.started + SECONDS_FOR_POINTS, wide)
 
-    def _telling(self) -> Iterable[Point]:
-        formulas = (self.left.expr, self.right.expr)
-        yield from points.around_switches(self.domain, formulas)
-        yield from within(SCREENING_SECONDS, self._suspects) or ()
+    def _telling(self) -> list[Point]:
+        switches = points.around_switches(self.domain, (self.left.expr, self.right.expr))
+        return switches + (within(SCREENING_SECONDS, self._suspects) or [])
 
     def _suspects(self) -> list[Point]:
         """Closed forms are cheap, so they scout the extremes for points worth a quadrature."""
@@ -109,7 +112,7 @@ class Judge:
     def _closed_value(self, side: Derived, point: Point) -> np.ndarray | None:
         if not (side.is_closed and all(holds(condition, point) for condition in side.conditions)):
             return None
-        return np.array([[evaluate(side.expr, point, digits=FULL_DIGITS)]])
+        return np.array([[evaluate(side.expr, point, digits=DIGITS + 3)]])
 
     def _closed_forms_differ(self, point: Point) -> bool | None:
         left, right = self._closed_value(self.left, point), self._closed_value(self.right, point)
@@ -117,10 +120,13 @@ class Judge:
             return None
         return is_finite(left) and is_finite(right) and not agree(left, right)
 
-    def _is_identity(self) -> bool:
+    def _is_proved(self, *, within_conditions: bool) -> bool:
+        if self.right.expr.is_infinite:
+            return self._always_diverges()
         if self.statement.left == self.statement.right and not self.statement.limit:
             return True
-        return self.left.is_derived and self.right.is_derived and is_identity(self.left.expr, self.right.expr)
+        are_derived = within_conditions and self.left.is_derived and self.right.is_derived
+        return are_derived and is_identity(self.left.expr, self.right.expr)
 
     def _with(self, outcome: Outcome) -> list[Trial]:
         return [trial for trial in self.trials if trial.outcome is outcome]
@@ -130,7 +136,14 @@ class Judge:
             if len(self._with(Outcome.FAILED)) >= MOST_FAILURES:
                 break
             if all(point != trial.point for trial in self.trials):
-                self.trials.append(trial := self.sides.trial(point, goal))
+                trial = self.sides.trial(point, goal)
+                if trial.outcome is Outcome.DIFFER and not (
+                    trial.true.any() or points.admits(self.finite, point)
+                ):
+                    trial = replace(
+                        trial, outcome=Outcome.DIVERGES
+                    )  # An efficiency is 0 as a variance diverges.
+                self.trials.append(trial)
                 if trial.outcome is Outcome.DIFFER:
                     return trial
         return None
@@ -147,36 +160,34 @@ class Judge:
         conditions = tuple(condition for condition in self.needed if condition is not sp.false)
         return Verdict("", word, reason, conditions=conditions)
 
-    def _without_counterexample(self) -> Verdict:
+    def _without_counterexample(self, points_needed: int) -> Verdict:
         agreeing, diverging, failed = map(self._with, (Outcome.AGREE, Outcome.DIVERGES, Outcome.FAILED))
+        if not self.trials:
+            return self._found("undecided", "No point meets the conditions at the dimensions given.")
         if diverging and not agreeing and not self._with(Outcome.NO_FORMULA):
-            if self._always_diverges():
-                reason = "The left side has no finite value at any point that the claim admits."
-                example = counterexample(self._simplest(diverging[0]), self.sides)
-                true = self.left.expr if self.left.expr in (sp.oo, -sp.oo) else None
-                return replace(self._found("refuted", reason), counterexample=example, correct=true)
-            reason = "The left side has no finite value at the points tried, but it may have at others."
-            return self._found("undecided", reason)
+            return self._divergent(diverging[0])
         decisive = [trial for trial in self.trials if trial.outcome is not Outcome.DIVERGES]
         parities = [{trial.point.get(N, 0) % 2 for trial in group} for group in (agreeing, decisive)]
-        enough = len(agreeing) >= min(len(self.trials), ORDINARY_POINTS) and 3 * len(agreeing) > 2 * len(
-            decisive
-        )
-        if agreeing and enough and parities[0] == parities[1] and len(failed) < MOST_FAILURES:
-            unexplained = [trial for trial in diverging if points.admits(self.finite, trial.point)]
-            caveat = (
-                f" It needs a condition: it diverges at {describe(unexplained[0].point)}."
-                if unexplained
-                else ""
-            )
-            return self._found("confirmed", f"The two sides agree {self._extent()}.{caveat}")
-        if not self.trials:
-            return self._found(
-                "undecided", "No point was found that meets the conditions, at the dims given."
-            )
+        are_enough = len(agreeing) >= points_needed and 3 * len(agreeing) > 2 * len(decisive)
+        if are_enough and parities[0] == parities[1] and len(failed) < MOST_FAILURES:
+            return self._found("confirmed", f"The two sides agree {self._extent()}.{self._caveat()}")
         why = failed[0].failure if failed else "One side has no value at the others."
-        return self._found(
-            "undecided", f"It holds at only {len(agreeing)} of {len(self.trials)} points tried. {why}"
+        return self._found("undecided", f"It holds at {len(agreeing)} of {len(self.trials)} points. {why}")
+
+    def _caveat(self) -> str:
+        """A condition that the points show to be needed, though the engine does not name it."""
+        for trial in (*self._with(Outcome.DIVERGES), *self._with(Outcome.NO_FORMULA)):
+            if points.admits(self.finite, trial.point):
+                return f" It needs a condition: one side has no finite value at {describe(trial.point)}."
+        return ""
+
+    def _divergent(self, trial: Trial) -> Verdict:
+        if not self._always_diverges():
+            return self._found("undecided", "The left side is not finite where tried, but may be elsewhere.")
+        verdict = self._found("refuted", "The left side is not finite at any point that the claim admits.")
+        true = self.left.expr if self.left.expr in (sp.oo, -sp.oo) else None
+        return replace(
+            verdict, counterexample=counterexample(self._simplest(trial), self.sides), correct=true
         )
 
     def _always_diverges(self) -> bool:
@@ -191,8 +202,8 @@ class Judge:
         """A trial with the same outcome at small round numbers, if there is one."""
         domain = self.finite if trial.outcome is Outcome.DIFFER else self.domain
         if self.statement.kinds is not None and N in trial.point:
-            domain = domain.given([sp.Eq(N, trial.point[N], evaluate=False)])
-        hopeful = islice(points.simple(domain), 200)
+            domain = points.at_dim(domain, trial.point[N])
+        hopeful: Iterator[Point] = islice(points.simple(domain), 200)
         if trial.outcome is Outcome.DIFFER and not self.right.expr.is_infinite:
             hopeful = (point for point in hopeful if self._closed_forms_differ(point) is not False)
         trials = map(self.sides.trial, islice(hopeful, SIMPLE_ATTEMPTS))
@@ -204,20 +215,18 @@ class Judge:
         wrong = self._simplest(wrong)
         engine = self._closed_value(self.left, wrong.point)
         if engine is not None and not agree(engine, wrong.true, wrong.digits - 3):
-            reason = (
-                f"Our own formula and quadrature disagree at {describe(wrong.point)}. Please report this."
+            return self._found(
+                "undecided", f"Our formula and quadrature disagree at {describe(wrong.point)}."
             )
-            return self._found("undecided", reason)
-        verdict = replace(
-            self._found("refuted", "The two sides differ."), counterexample=counterexample(wrong, self.sides)
-        )
         slip, mended = likely_slip(self.sides, wrong, self.left, self.right, _holds)
         is_informative = self.left.is_derived and (self.statement.model or self.statement.limit)
-        if is_informative:
-            return replace(
-                verdict, slip_words=slip, correct=self.left.expr, definitions=tuple(self.left.definitions)
-            )
-        return replace(verdict, slip_words=slip, correct=mended)
+        return replace(
+            self._found("refuted", "The two sides differ."),
+            counterexample=counterexample(wrong, self.sides),
+            slip_words=slip,
+            correct=self.left.expr if is_informative else mended,
+            definitions=tuple(self.left.definitions) if is_informative else (),
+        )
 
 
 def _holds(statement: Statement) -> bool:

@@ -9,11 +9,10 @@ import sympy as sp
 
 from ellipsym.derive.claims.exact import UNKNOWN, Derived
 from ellipsym.derive.claims.file import KeyedError
-from ellipsym.derive.claims.oracle import Point
 from ellipsym.derive.claims.proof import limit_of
 from ellipsym.derive.claims.statement import Limit, Statement
 from ellipsym.derive.claims.trial import PROOF_DIGITS, Outcome, Sides, agree
-from ellipsym.derive.domain import Domain, restated
+from ellipsym.derive.domain import Domain, Point, restated
 from ellipsym.derive.errors import NoAnswerError
 from ellipsym.derive.evaluate import evaluate
 

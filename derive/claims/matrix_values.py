@@ -5,10 +5,10 @@ other functions of Q. Moments of u are then exact, and only the functions of Q n
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import sympy as sp
@@ -88,7 +88,8 @@ class _Scope:
 
     def product(self, expr: sp.Mul) -> Any:
         """Neighbours multiply as soon as they fit, so that a 1 × 1 product inside acts as a number."""
-        number, waiting = self.entries.number(1), []
+        number = self.entries.number(1)
+        waiting: list[np.ndarray] = []
         for factor in map(self.value, expr.args):
             while isinstance(factor, np.ndarray) and waiting and waiting[-1].shape[1] == factor.shape[0]:
                 factor = collapsed(waiting.pop() @ factor)
@@ -207,7 +208,7 @@ class _Scope:
     def conj(self, expr: sp.Expr) -> np.ndarray:
         return self.entries.each(self.entries.conjugate, self.matrix(expr))
 
-    operations = {  # noqa: RUF012
+    operations: ClassVar[dict[type, Callable[..., Any]]] = {
         ops.transpose: lambda self, a: self.matrix(a).T,
         ops.adjoint: lambda self, a: self.conj(a).T,
         ops.Re: lambda self, a: self.entries.each(self.entries.real_part, self.matrix(a)),

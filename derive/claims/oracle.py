@@ -12,6 +12,7 @@ from ellipsym.derive.asymptotics import EstimatorConstants, estimator_constants
 from ellipsym.derive.claims.statement import Statement
 from ellipsym.derive.claims.terms import Constant, ModelFunction
 from ellipsym.derive.constants import generator_constants
+from ellipsym.derive.domain import Point
 from ellipsym.derive.errors import InputError, NoAnswerError
 from ellipsym.derive.evaluate import evaluate
 from ellipsym.derive.functions import substitute
@@ -20,8 +21,6 @@ from ellipsym.derive.quadrature import integrate
 from ellipsym.derive.quantity import Quantity
 from ellipsym.derive.reading.matrices import mean
 from ellipsym.derive.symbols import N, Q, t
-
-Point = Mapping[sp.Symbol, sp.Expr]
 
 
 class UndefinedError(ArithmeticError):

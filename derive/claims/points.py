@@ -11,6 +11,7 @@ from ellipsym.derive.domain import Domain, Point, holds
 from ellipsym.derive.symbols import N
 
 #: Each is (range of the parameters, dimensions).
+SMALL = ((0.4, 0.9), (1,))
 WIDE = ((0.1, 40.0), (1, 2, 3, 8, 13, 30))
 EXTREME = ((1e-3, 1e4), (1, 2, 4, 5, 9, 16, 37, 100, 333, 1000))
 _SIMPLE_VALUES = tuple(map(sp.Rational, (1, 2, 3, 0.5, 4, 5, 10, 0.25, -0.5, -1, -2, 30)))
@@ -36,16 +37,15 @@ def _moved(domain: Domain, point: Point, dim: int) -> Point:
     return moved if N in point and admits(domain, moved) else point
 
 
-def at_dims(domain: Domain, dims: Iterable[int]) -> list[Point]:
-    """A seeded point for each dimension that the domain admits."""
-    return [point for dim in dims for point in where(domain, sp.Eq(N, dim, evaluate=False), seed=dim)]
+def at_dim(domain: Domain, dim: int) -> Domain:
+    return domain.given([sp.Ge(N, dim, evaluate=False), sp.Le(N, dim, evaluate=False)])
 
 
-def where(domain: Domain, condition: sp.Basic, seed: int = 0) -> list[Point]:
+def where(domain: Domain, condition: sp.Basic) -> list[Point]:
     """A point of the domain that meets `condition`, if one is found. It may be an equation."""
     if not isinstance(condition, sp.Eq):
-        return [] if domain.implies(negated(condition)) else domain.given([condition]).points(1, seed)
-    for point in islice(domain.draws(seed), 30):
+        return [] if domain.implies(negated(condition)) else domain.given([condition]).points(1)
+    for point in islice(domain.draws(), 30):
         for symbol in sorted(condition.free_symbols, key=lambda s: (bool(s.is_integer), s.name)):
             gap = (condition.lhs - condition.rhs).xreplace({s: v for s, v in point.items() if s != symbol})
             slope = gap.diff(symbol)

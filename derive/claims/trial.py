@@ -9,16 +9,17 @@ import numpy as np
 import sympy as sp
 
 from ellipsym.derive.claims.matrix_values import matrix_value
-from ellipsym.derive.claims.oracle import Oracle, Point, UndefinedError
+from ellipsym.derive.claims.oracle import Oracle, UndefinedError
 from ellipsym.derive.claims.specimen import Specimen, specimen
 from ellipsym.derive.claims.statement import Statement
+from ellipsym.derive.domain import Point
 from ellipsym.derive.errors import InputError, NoAnswerError
 from ellipsym.derive.symbols import N
 
 #: The digits of agreement that confirm a claim, and those that back a symbolic proof.
 DIGITS, PROOF_DIGITS = 30, 12
 #: A trial climbs through these until it is sure. Most wrong formulas show at the first two.
-PRECISIONS = QUICK_DIGITS, SECOND_LOOK, FULL_DIGITS, _ = 15, 20, 33, 42
+PRECISIONS = (15, 20, 33, 42)
 
 
 class Outcome(Enum):
@@ -39,7 +40,7 @@ class Trial:
     outcome: Outcome
     true: Any = field(default=None, repr=False)
     claimed: Any = field(default=None, repr=False)
-    digits: int = QUICK_DIGITS
+    digits: int = PRECISIONS[0]
     failure: str = ""
 
 
@@ -74,7 +75,7 @@ class Sides:
         except NoAnswerError as error:
             return Trial(point, Outcome.FAILED, failure=str(error))
 
-    def _both(self, point: Point, digits: int) -> tuple[np.ndarray, np.ndarray]:
+    def _both(self, point: Point, digits: int) -> tuple[np.ndarray, ...]:
         true, claimed = self.true_value(point, digits), self.value(self.statement.right, point, digits)
         if true.shape != claimed.shape and all(
             side.size > 1 or _is_size_one(side) for side in (true, claimed)
@@ -87,7 +88,7 @@ class Sides:
         """A difference must stand at two precisions: where terms cancel, rounding is all that is left."""
         previous = None
         for digits in PRECISIONS:
-            if digits == SECOND_LOOK and previous and agree(*previous, PROOF_DIGITS):
+            if digits == PRECISIONS[1] and previous and agree(*previous, PROOF_DIGITS):
                 continue
             true, claimed = both = self._both(point, digits)
             if not (is_finite(true) and is_finite(claimed)):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ellipsym.derive.claims import verify
-from ellipsym.reports.document import Paragraph, Section
+from ellipsym.reports.document import Block, Paragraph, Section
 from ellipsym.reports.sections.referee import METHOD, findings_section, verdicts_section
 
 CLAIMS_FILES = {
@@ -13,12 +13,16 @@ CLAIMS_FILES = {
 
 
 def audit_sections() -> list[Section]:
-    sections = []
+    sections: list[Section] = []
     for field, path in CLAIMS_FILES.items():
         result = verify(path)
         opening = Paragraph(
             f"The formulas of “{result.title}”: {result.summary}. {METHOD * (not sections)}".strip()
         )
-        blocks = [opening, findings_section(result, "Findings"), verdicts_section(result, "Every equation")]
+        blocks: list[Block] = [
+            opening,
+            findings_section(result, "Findings"),
+            verdicts_section(result, "Every equation"),
+        ]
         sections.append(Section(f"Audit of the {field} paper", blocks, f"audit-{field}"))
     return sections

@@ -56,6 +56,12 @@ def test_slips(matrix, equals, keys, slip):
     assert slip in judged(matrix, equals, **keys).slip
 
 
+def test_an_omitted_condition_is_mentioned():
+    verdict = judged("E{(x-mu)*(x-mu)^T}", "lambda/(eta*(lambda-2))*Sigma", generator="student")
+    assert verdict.verdict == "confirmed"
+    assert "It needs a condition" in verdict.reason
+
+
 def test_a_two_dimensional_coincidence_is_refuted():
     verdict = judged("det(A)", "(tr(A)^2 - tr(A^2))/2")
     assert (verdict.verdict, verdict.to_json()["counterexample"]["point"]) == ("refuted", {"N": 3})

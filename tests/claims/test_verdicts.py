@@ -33,6 +33,11 @@ def judged(**claim):
         (MEAN | {"assume": "lambda > 3"}, []),
         (MEAN | {"assume": ["lambda = 5", "N = 3"]}, []),
         (EQUATION_84, ["N + 4*s > 2"]),
+        (
+            {"generator": "student", "estimator": "sample", "quantity": "estimator/location_efficiency"}
+            | {"equals": "(lambda-2)*(N+lambda+2)/(lambda*(N+lambda))"},
+            ["lambda > 2"],
+        ),
         (MEAN | {"assume": "lambda <= 2", "equals": "oo"}, []),
         (
             {
