@@ -70,6 +70,7 @@ class MFitter:
 class RankFitter:
     """One step from Tyler's estimate, which all rank estimators of a study share."""
 
+    pilot: MFitter
     step: RankStep
 
     def __call__(self, draws: Draws, pilot: Fits) -> Fits:
@@ -81,44 +82,36 @@ class RankFitter:
 Fitter = MFitter | RankFitter
 
 
-def is_joint_ml(name: str) -> bool:
-    return name.strip().lower().replace("_", "-") == joint_ml.NAME
-
-
-def fitter(name: str, model: Model, samples: int, centre: str) -> Fitter:
+def fitter(chosen: Estimator, model: Model, samples: int, centre: str) -> Fitter:
     dim, is_complex = int(model.N), model.is_complex
-    if is_joint_ml(name):
+    if chosen.kind == joint_ml.NAME:
         if dim > MAX_DIM[is_complex]:
             raise InputError(f"{joint_ml.NAME} runs only up to N = {MAX_DIM[is_complex]}.")
         weights = joint_ml.joint_ml_weights(dim, is_complex)
         return MFitter(weights, centre, kernels.Solver(weights, dim, is_complex, centre), None)
-    chosen = estimator(name)
-    if chosen.kind == "rank":
-        _require_solution(name, m_fitter(estimator(PILOT), model, centre).plain, samples, centre)
-        return RankFitter(RankStep(chosen, dim, samples, is_complex, model))
-    fit = m_fitter(chosen, model, centre)
-    if chosen.kind == "formula" and (
-        fault := negativity(substitute(fit.weights.scatter, fit.weights.values), sp.oo)
-    ):
-        raise InputError(f"The weight {name} is {fault}.")
-    _require_solution(name, fit.plain, samples, centre)
-    return fit
+    fit = _m_fitter(estimator(PILOT) if chosen.kind == "rank" else chosen, model, centre)
+    if chosen.kind == "formula":
+        weight = substitute(fit.weights.scatter, fit.weights.values)
+        if fault := negativity(weight, sp.oo):
+            raise InputError(f"The weight {chosen.label} is {fault}.")
+    _require_solution(chosen.label, fit.plain, samples, centre)
+    return (
+        RankFitter(fit, RankStep(chosen, dim, samples, is_complex, model)) if chosen.kind == "rank" else fit
+    )
 
 
-def m_fitter(chosen: Estimator, model: Model, centre: str) -> MFitter:
+def _m_fitter(chosen: Estimator, model: Model, centre: str) -> MFitter:
     dim, is_complex = int(model.N), model.is_complex
     weights = chosen.weights(dim, is_complex, model)
     plain = NumericWeights(weights, dim, float(model.upper) if chosen.kind == "mle" else np.inf)
     # A location weight steeper than the median's makes every sample a solution. A kernel starts from the true
     # centre, which would then flatter it.
     near = plain.typical_distance * np.array([1e-40, 1e-20])
-    is_steep = (
-        centre == "joint" and np.diff(np.log(abs(plain.location(near)) * np.sqrt(near) + 1e-300)) < -1e-6
-    )
-    is_served = plain.upper == np.inf and not is_steep and kernels.serves(weights, dim, is_complex)
-    return MFitter(
-        weights, centre, kernels.Solver(weights, dim, is_complex, centre) if is_served else None, plain
-    )
+    nearer_pull, pull = abs(plain.location(near)) * np.sqrt(near)
+    is_steep = centre == "joint" and nearer_pull > 1.001 * pull
+    if plain.upper < np.inf or is_steep or not kernels.serves(weights, dim, is_complex):
+        return MFitter(weights, centre, None, plain)
+    return MFitter(weights, centre, kernels.Solver(weights, dim, is_complex, centre), plain)
 
 
 def _require_solution(name: str, weights: NumericWeights, samples: int, centre: str) -> None:

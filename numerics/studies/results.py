@@ -133,7 +133,7 @@ class Simulation:
         return {
             "format": FORMAT,
             "title": study.title,
-            **study.identity(),
+            **{key: setting for key, setting in study.identity().items() if key not in ("sweep", "samples")},
             "model": study.model.to_json(),
             "unknown": list(study.unknown),
             "versions": dict(self.versions),

@@ -17,7 +17,7 @@ from ellipsym.numerics.studies.checkpoint import Checkpoint, State
 from ellipsym.numerics.studies.fitters import fitter
 from ellipsym.numerics.studies.progress import progress_bar
 from ellipsym.numerics.studies.results import Performance, SimulatedPoint, Simulation, measured, versions
-from ellipsym.numerics.studies.study import RUNS, Point, Study, study
+from ellipsym.numerics.studies.study import RUNS, EstimatorSource, Point, Study, study
 from ellipsym.numerics.studies.tally import Tallies, merged
 from ellipsym.numerics.studies.theory import Expected, Theory
 from ellipsym.numerics.studies.trial import Trial
@@ -29,7 +29,7 @@ SAVE_SECONDS = 5
 def simulate(
     model: Model,
     samples: int | Iterable[int],
-    estimators: str | Iterable[str],
+    estimators: EstimatorSource | Iterable[EstimatorSource],
     *,
     sweep: Mapping[str, Iterable[Any]] | None = None,
     scatter: ScatterSource = None,
@@ -106,7 +106,10 @@ class Prepared:
 
 
 def prepared(plan: Study, point: Point) -> Prepared:
-    fitters = {name: fitter(name, point.model, point.samples, plan.centre) for name in plan.estimators}
+    fitters = {
+        name: fitter(chosen, point.model, point.samples, plan.centre)
+        for name, chosen in plan.estimators.items()
+    }
     yardstick = Yardstick(point.model)
     theories = {name: Theory(plan, point, name, fit, yardstick) for name, fit in fitters.items()}
     scales = {name: theory.sigma for name, theory in theories.items() if theory.sigma}

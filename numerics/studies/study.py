@@ -8,14 +8,19 @@ from numbers import Integral
 from typing import Any, TypeGuard
 
 import numpy as np
+import sympy as sp
 
+from ellipsym.derive import joint_ml
 from ellipsym.derive.constraints import Constraint, read_constraint
 from ellipsym.derive.errors import InputError, suggestion
 from ellipsym.derive.model import Model
 from ellipsym.derive.reading import read_number
+from ellipsym.derive.weights import Estimator, estimator
 from ellipsym.numerics.json_arrays import array_json
 from ellipsym.numerics.scatter import ScatterSource, read_scatter
 from ellipsym.numerics.shapes import normalise
+
+EstimatorSource = str | sp.Expr | Estimator
 
 CENTRES = ("joint", "mean", "zero")
 RUNS, MIN_RUNS, MAX_RUNS = 10_000, 3, 10**9
@@ -37,7 +42,8 @@ class Point:
 class Study:
     model: Model
     points: tuple[Point, ...]
-    estimators: tuple[str, ...]
+    #: By their names, as typed.
+    estimators: Mapping[str, Estimator]
     scatter: np.ndarray
     #: How the scatter was given, unless as an array or a file.
     scatter_name: str | None
@@ -50,9 +56,11 @@ class Study:
 
     def identity(self) -> dict[str, Any]:
         """All that decides the draws and the fits, as JSON data."""
+        described = self.model.to_json()
         return {
-            "model": [_generator_of(point.model) for point in self.points],
-            "complex": self.model.is_complex,
+            "model": {key: described[key] for key in ("complex", "support", "values", "power")}
+            | {"generator": self.model.name or described["generator"]},
+            "sweep": [dict(point.values) for point in self.points],
             "samples": [point.samples for point in self.points],
             "estimators": list(self.estimators),
             "scatter": array_json(self.scatter),
@@ -63,14 +71,10 @@ class Study:
         }
 
 
-def _generator_of(model: Model) -> str:
-    return f"{model.g} on (0, {model.upper})"
-
-
 def study(
     model: Model,
     samples: int | Iterable[int],
-    estimators: str | Iterable[str],
+    estimators: EstimatorSource | Iterable[EstimatorSource],
     *,
     sweep: Mapping[str, Iterable[Any]] | None = None,
     scatter: ScatterSource = None,
@@ -90,14 +94,14 @@ def study(
     normalise(matrix, rule)
     if (centre := centre.strip().lower()) not in CENTRES:
         raise InputError(f"The centre is joint, mean or zero, not '{centre}'.{suggestion(centre, CENTRES)}")
-    names = tuple(dict.fromkeys(_listed(estimators)))
-    if not 0 < len(names) <= MAX_ESTIMATORS:
+    named = {_name_of(chosen): chosen for chosen in map(_estimator, _listed(estimators))}
+    if not 0 < len(named) <= MAX_ESTIMATORS:
         raise InputError(f"Name from 1 to {MAX_ESTIMATORS} estimators, such as tyler or huber(0.9).")
     model = model.at(dim=dim)
     return Study(
         model,
         _points(model, [_sample_count(count, dim) for count in _listed(samples)], sweep or {}),
-        names,
+        named,
         matrix,
         "identity" if scatter is None else scatter if names_scatter(scatter) else None,
         rule,
@@ -107,6 +111,17 @@ def study(
         _whole_number("The seed", seed, 0, 2**128),
         title,
     )
+
+
+def _estimator(source: EstimatorSource) -> Estimator:
+    if isinstance(source, str) and source.strip().lower().replace("_", "-") == joint_ml.NAME:
+        return Estimator(source, joint_ml.NAME)
+    return estimator(source)
+
+
+def _name_of(chosen: Estimator) -> str:
+    own_location = [] if chosen.location_weight is None else [f"u1 = {chosen.location_weight}"]
+    return ", ".join([chosen.label, *(f"{name} = {value}" for name, value in chosen.settings), *own_location])
 
 
 def names_scatter(source: Any) -> TypeGuard[str]:

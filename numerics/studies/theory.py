@@ -7,6 +7,7 @@ import numpy as np
 import sympy as sp
 from scipy.linalg import norm
 
+from ellipsym.derive import joint_ml
 from ellipsym.derive.constants import generator_constants, irregularity
 from ellipsym.derive.errors import InputError
 from ellipsym.derive.quadrature import divergence
@@ -14,11 +15,10 @@ from ellipsym.derive.sample_moments import sample_scatter_error
 from ellipsym.derive.scale import NO_SOLUTION
 from ellipsym.derive.shape_covariance import field_factor
 from ellipsym.derive.symbols import t
-from ellipsym.derive.weights import estimator
 from ellipsym.numerics.efficiency import Yardstick
 from ellipsym.numerics.rank_variance import rank_sigma1
 from ellipsym.numerics.shapes import ShapeCovariance
-from ellipsym.numerics.studies.fitters import PILOT, Fitter, RankFitter, is_joint_ml, m_fitter
+from ellipsym.numerics.studies.fitters import Fitter, RankFitter
 from ellipsym.numerics.studies.study import Point, Study
 
 
@@ -53,12 +53,12 @@ class Theory:
 
     def __init__(self, study: Study, point: Point, name: str, fitter: Fitter, yardstick: Yardstick) -> None:
         self.study, self.model, self.samples, self.name = study, point.model, point.samples, name
-        self.dim, self.is_rank = len(study.scatter), isinstance(fitter, RankFitter)
+        self.dim, self.chosen = len(study.scatter), study.estimators[name]
         # A rank step has Tyler's location, and like it no scale.
         if isinstance(fitter, RankFitter):
-            fitter = m_fitter(estimator(PILOT), point.model, study.centre)
+            fitter = fitter.pilot
         self.weights = fitter.weights
-        self.constants = {} if is_joint_ml(name) else self._constants(yardstick)
+        self.constants = {} if self.chosen.kind == joint_ml.NAME else self._constants(yardstick)
         #: The scatter tends to Σ/σ. None if it has no scale of its own, or no limit.
         self.sigma = (
             None if self.weights.scale_free or self.weights.rescales else self.constants["sigma"] or None
@@ -74,13 +74,13 @@ class Theory:
         sigma = None
         if self.weights.rescales:
             sigma = float(self.study.scatter.diagonal().real.mean())
-        elif estimator(self.name).kind == "mle" and not irregularity(self.model):
+        elif self.chosen.kind == "mle" and not irregularity(self.model):
             sigma = 1
         found = yardstick.constants(self.weights, sigma)
         if not isfinite(found["sigma"]):
             raise InputError(f"{self.name}, for {self.model}: {NO_SOLUTION}")
-        if self.is_rank:
-            found["sigma1"] = rank_sigma1(self.model, estimator(self.name))
+        if self.chosen.kind == "rank":
+            found["sigma1"] = rank_sigma1(self.model, self.chosen)
         # The theorem holds about the sample mean only if that mean has a variance.
         if self.study.centre == "mean" and not self._has_moment(1):
             return {"sigma": found["sigma"]}
@@ -138,7 +138,7 @@ class Theory:
             return Expected(self._tail(1))
         sigma1, sigma2 = self.constants["sigma1"], self.constants["sigma2"]
         expected = Expected(self._tail(1), scatter_size(limit, sigma1 / self.samples, sigma2 / self.samples))
-        if self.weights.scatter.has(t):
+        if self.weights.scatter.has(t) or (self.study.centre == "joint" and self.weights.location.has(t)):
             return expected
         *exact, bias = sample_scatter_error(sigma1 - 1, self.samples, self.study.centre != "zero")
         length = float(norm((limit if self.model.is_complex else np.tril(limit)).ravel()))

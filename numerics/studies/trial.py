@@ -8,10 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ellipsym.derive.weights import estimator
 from ellipsym.numerics.radial import RadialLaw
 from ellipsym.numerics.shapes import normalise
-from ellipsym.numerics.studies.fitters import PILOT, Draws, Fits, Fitter, MFitter, RankFitter, m_fitter
+from ellipsym.numerics.studies.fitters import PILOT, Draws, Fits, Fitter, MFitter, RankFitter
 from ellipsym.numerics.studies.study import Point, Study
 from ellipsym.numerics.studies.tally import Tallies, Tally
 
@@ -32,14 +31,9 @@ class Trial:
     ) -> None:
         model, dim = point.model, len(study.scatter)
         self.law, self.samples, self.is_complex = RadialLaw(model), point.samples, model.is_complex
-        self.constraint, self.centre, self.seed, self.runs = (
-            study.constraint,
-            study.centre,
-            study.seed,
-            study.runs,
-        )
+        self.constraint, self.centre = study.constraint, study.centre
+        self.seed, self.runs = study.seed, study.runs
         self.fitters = fitters
-        self.pilot = m_fitter(estimator(PILOT), model, study.centre)
         self.typical = float(self.law.ppf(0.5)) / dim
         self.frame = np.linalg.cholesky(study.scatter) * np.sqrt(self.typical)
         self.shape = normalise(study.scatter, study.constraint)
@@ -76,7 +70,7 @@ class Trial:
     def fit(self, draws: Draws) -> dict[str, Fits]:
         fits = {name: fit(draws) for name, fit in self.fitters.items() if isinstance(fit, MFitter)}
         if steps := {name: fit for name, fit in self.fitters.items() if isinstance(fit, RankFitter)}:
-            pilot = fits[PILOT] if PILOT in fits else self.pilot(draws)
+            pilot = fits[PILOT] if PILOT in fits else next(iter(steps.values())).pilot(draws)
             fits |= {name: step(draws, pilot) for name, step in steps.items()}
         return {name: fits[name] for name in self.fitters}
 

@@ -98,7 +98,7 @@ def _document(
         "Elliptically Symmetric Distributions” (the real paper) and “Asymptotic Performance of Complex "
         "M-estimators for Multivariate Location and Scatter Estimation” (the complex paper), and audits "
         f"their formulas. Of {len(tested)} statements about the figures, {counts['holds']} hold, "
-        f"{counts['holds in part']} hold in part, {counts['fails']} fail and {counts['undecided']} are "
+        f"{counts['fails in part']} fail in part, {counts['fails']} fail and {counts['undecided']} are "
         "undecided at this number of runs."
     )
     return Document("Two papers on elliptical distributions, reproduced", sections, abstract, files)
@@ -110,7 +110,7 @@ def _method(simulations: Mapping[str, Simulation]) -> Section:
         failures(list(simulations.values())),
         paragraph(
             "Error bars are one standard error. A statement holds or fails at a point only by a margin of "
-            "{sure} standard errors, and is otherwise undecided. It holds in part if it fails at some "
+            "{sure} standard errors, and is otherwise undecided. It fails in part if it fails at only some "
             "points. An index within {close} of a bound meets it, and one {far} or more above is far from "
             "it.",
             sure=SURE,

@@ -11,7 +11,7 @@ from ellipsym.numerics.studies.curves import Curve, Finding, all_of, bound_curve
 from ellipsym.numerics.studies.results import SimulatedPoint, Simulation
 
 Points = Sequence[SimulatedPoint]
-Verdict = Literal["holds", "holds in part", "fails", "undecided"]
+Verdict = Literal["holds", "fails in part", "fails", "undecided"]
 #: An index this close to a bound achieves it, and one this far above is far from it.
 CLOSE, FAR = 0.05, 0.10
 #: How close two exact values must be to count as equal.
@@ -67,8 +67,8 @@ def _along(statement: str, points: Points, holds_at: Callable[[int], Finding], e
         places = [f"{p.values[name]:g}" for p, found in zip(points, findings, strict=True) if found is wanted]
         if 0 < len(places) < len(points):
             evidence += f" It {words} at {letter} = {', '.join(places)}."
-    if True in findings and False in findings:
-        return statement, "holds in part", evidence
+    if 0 < findings.count(False) < len(points):
+        return statement, "fails in part", evidence
     return _test(statement, all_of(*findings), evidence)
 
 

@@ -25,6 +25,7 @@ from ellipsym.reports.document import (
     prose,
 )
 from ellipsym.reports.images import image
+from ellipsym.reports.sections.bound_theory import adjoint, constraint_words
 from ellipsym.reports.write import Written, write
 
 Points = Sequence[SimulatedPoint]
@@ -247,13 +248,14 @@ def _setting(simulation: Simulation) -> list[Block]:
         equation(rf"g(t) \propto {latex(model.put_in(model.generator.g))}{support}", end=".", numbered=False),
         paragraph(
             r"{power}{centre} Shapes meet the constraint {constraint}. For an error $\mathbf{e}$, the index "
-            r"is $\|\mathrm{E}\{\mathbf{e}\mathbf{e}^{\mathsf{H}}\}\|_F$, the trace is "
+            "is {index}, the trace is "
             r"$\mathrm{E}\{\|\mathbf{e}\|^2\}$ and the bias is $\|\mathrm{E}\{\mathbf{e}\}\|$. A matrix's "
             "error is over {entries}, and a scatter's is from its limit "
             r"$\boldsymbol{\Sigma}/\sigma$.{unknown}",
             power=power or "",
             centre=CENTRES[study.centre],
-            constraint=Code(study.constraint.statement),
+            constraint=constraint_words(study.constraint),
+            index=Math(r"\|\mathrm{E}\{\mathbf{e}\mathbf{e}" + adjoint(model.is_complex) + r"\}\|_F"),
             entries="all its entries" if model.is_complex else "its lower triangle",
             unknown=[" The CCRB takes ", listed([*map(axis_label, study.unknown)]), " as unknown."]
             if study.unknown

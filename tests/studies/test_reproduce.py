@@ -33,7 +33,7 @@ def test_five_figures_and_the_verdicts_that_theory_fixes(tmp_path, monkeypatch):
     assert verdicts("Not knowing λ and η") == ["holds"]
     assert verdicts("tend to zero") == ["holds", "holds"]
     # Huber's weight at u = 0.9 is nearly the sample covariance's: worst for heavy tails, and best for light.
-    assert verdicts("as (62) is printed, beats Tyler's")[0] in ("holds in part", "fails")
+    assert verdicts("as (62) is printed, beats Tyler's")[0] == "fails in part"
     student = result.simulations["student"].points
     assert student[0].estimators["sample"].location.index == pytest.approx(0.864, abs=5e-4)
     assert not any(fit.failed for point in student for fit in point.estimators.values())

@@ -103,6 +103,12 @@ def test_estimators_see_the_same_draws_whatever_else_is_asked():
     assert among.points[3].estimators["tyler"] == alone.points[0].estimators["tyler"]
 
 
+def test_estimator_with_its_own_location_weight():
+    own = es.estimator("student(4)", location_weight="1")
+    found = es.simulate(student(9, 2), 30, [own, "sample"], runs=300).points[0].estimators
+    assert found["student(4), u1 = 1"].location.index == pytest.approx(found["sample"].location.index)
+
+
 def test_large_dimension_goes_to_blas():
     (point,) = es.simulate(es.model("gaussian", dim=20), 400, "tyler", centre="zero", runs=64).points
     errors = point.estimators["tyler"].shape
