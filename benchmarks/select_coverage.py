@@ -15,16 +15,15 @@ CASES = [
 
 
 def main(runs=400, samples=1000):
-    print(
-        f"{runs} runs of M = {samples}, N = 3; the Monte Carlo error is {100 * (0.05 * 0.95 / runs) ** 0.5:.1f} points"
-    )
+    noise = 100 * (0.05 * 0.95 / runs) ** 0.5
+    print(f"{runs} runs of M = {samples}, N = 3; the Monte Carlo error is {noise:.1f} points")
     for generator, name, truth, is_complex in CASES:
         law = es.distribution(es.model(generator, dim=3, complex=is_complex, values={name: truth}, power=1))
         fits = [es.select(law.rvs(samples, seed), generator).best for seed in range(runs)]
         values, errors = np.array([(fit.values[name], fit.standard_errors[name]) for fit in fits]).T
         print(
-            f"{'complex' if is_complex else 'real':8}{generator:8}{name} = {truth}: mean {values.mean():.3f}, "
-            f"spread {values.std():.3f}, standard error {errors.mean():.3f}, "
+            f"{'complex' if is_complex else 'real':8}{generator:8}{name} = {truth}: "
+            f"mean {values.mean():.3f}, spread {values.std():.3f}, standard error {errors.mean():.3f}, "
             f"coverage {np.mean(np.abs(values - truth) < 1.96 * errors):.1%}",
             flush=True,
         )

@@ -63,15 +63,21 @@ def obstacle(
             f"Column '{names[constant[0]]}' is constant, so the data lie in a subspace and the scatter is "
             "singular. Leave it out with --columns."
         )
+    if (coarse := np.flatnonzero(spread < 10 * rounding)).size:
+        return (
+            f"Column '{names[coarse[0]]}' is constant but for its last digit or two, so rounding would "
+            "decide the scatter. Subtract its offset before it is rounded, or leave it out."
+        )
     offsets /= spread
-    if dependent := _dependent_columns(offsets, np.linalg.norm(rounding / spread)):
+    noise = float(np.linalg.norm(rounding / spread))
+    if dependent := _dependent_columns(offsets, noise):
         listed = ", ".join(f"'{names[j]}'" for j in dependent)
         return (
             f"The columns {listed} are collinear: one is a linear combination of the others, to within "
             "rounding. Leave one out with --columns."
         )
 
-    counts = _counts_by_dimension(offsets, np.linalg.norm(rounding / spread))
+    counts = _counts_by_dimension(offsets, noise)
     if weights.scale_free and centre is not None:
         samples, counts = samples - counts[0], counts - counts[0]
     # Kent and Tyler's condition: a subspace of dimension q holds less than 1 - (N - q)/sup φ of the samples.

@@ -61,6 +61,7 @@ def fit(
     about = read_centre(centre, table)
     kind = about if isinstance(about, str) else "known"
     weights = _weights(chosen, dim, is_complex, model)
+    weights.require_usable()
     if not TIGHTEST <= tolerance < 1 or max_iterations < 1:
         raise InputError(
             f"The tolerance must be from {TIGHTEST:g} to below 1, and the iterations at least 1."
@@ -114,8 +115,9 @@ def prepared(data: Any, columns: Columns, model: Model | None) -> Table:
             f"The data have {dim} columns, and the limit is {MAX_DIM}. Each row must be a sample."
         )
     parts = as_real(table.values)
-    sizes = np.maximum(parts.max(axis=-2), -parts.min(axis=-2))
-    if sizes.max() > LARGEST or (sizes[sizes > 0] < SMALLEST).any():
+    doubtful = np.abs(table.values[..., 0, :]) < SMALLEST
+    sizes = np.abs(table.values.swapaxes(-2, -1)[doubtful]).max(axis=-1)
+    if max(parts.max(), -parts.min()) > LARGEST or (sizes[sizes > 0] < SMALLEST).any():
         raise InputError(f"Change the units: each column's size must be from {SMALLEST:g} to {LARGEST:g}.")
     if model is not None and model.is_complex != table.is_complex:
         fields = ("real", "complex")

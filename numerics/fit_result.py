@@ -84,10 +84,11 @@ class Fit:
         functions, constants = self.weight_functions, self.constants
         used = (self.distances > 0).sum(axis=-1) if functions.scale_free else self.samples
         sigma1, sigma2 = constants.sigma1 / used, constants.sigma2 / used
+        scatter = None
         if functions.rescales:
             scatter = errors.shape_errors(self.scatter, NAMED["trace"], sigma1)
-        else:
-            scatter = None if functions.scale_free else errors.scatter_errors(self.scatter, sigma1, sigma2)
+        elif not functions.scale_free:
+            scatter = errors.scatter_errors(self.scatter, sigma1, sigma2)
         shape = errors.shape_errors(self.scatter, self.constraint, sigma1)
         return StandardErrors(self._location_errors(), scatter, shape)
 

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import sympy as sp
@@ -28,7 +28,7 @@ VECTORISED = (
 EXACT_INTEGER = 2**53
 DIGITS = 30
 
-Formula = sp.Expr | sp.MatrixBase | Sequence[sp.Expr]
+Formula: TypeAlias = sp.Expr | sp.MatrixBase | Sequence[sp.Expr]
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def _printable(expr: sp.Basic, namespace: dict[str, Any]) -> sp.Basic:
     if isinstance(expr, LogMixture):
         order, x = (_printable(rescaled(argument), namespace) for argument in expr.args[:2])
         name = f"log_mixture{len(namespace)}"
-        namespace[name] = function = FloatMixture(*expr.args[2:], lambdify)
+        namespace[name] = function = FloatMixture(expr.args[2], expr.args[3], lambdify)
         return sp.Function(name)(order, x, *function.parameters)
     is_rare = isinstance(expr, sp.Function) and not isinstance(expr, VECTORISED)
     if (is_rare and expr.func.__name__ not in HELPERS) or isinstance(expr, sp.Integral | sp.Sum | sp.Subs):

@@ -102,7 +102,7 @@ class Likelihood:
         return adjoint(estimate.factor).conj() @ estimate.factor.conj() / scale, scale * lengths
 
     def standard_errors(self, estimate: Estimate) -> np.ndarray | None:
-        """Of the parameters, from the observed information on them and the scale; None without a clear maximum.
+        """Of the parameters, from the observed information on them and the scale; None if it is flat.
 
         Location and shape are orthogonal to these, so that estimating them costs nothing.
         """

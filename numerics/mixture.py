@@ -62,7 +62,7 @@ class FloatMixture:
         upper = float(self._upper(*values))
         if (self._density(axis.from_axis(FIRST_LOOK, upper), *values) < 0).any():
             raise NoAnswerError("A mixture over a function that changes sign has no floating-point form.")
-        breaks = np.array(axis.zeros(lambda t: self._switches(t, *values), upper))
+        breaks = np.sort(axis.zeros(lambda t: self._switches(t, *values), upper))
 
         def log_integrand(y: np.ndarray) -> np.ndarray:
             log_tau = y if np.isinf(upper) else np.log(upper) - np.logaddexp(0, -y)
@@ -70,7 +70,7 @@ class FloatMixture:
             return np.where(logs < np.inf, logs, -np.inf)
 
         # Each x has its own window, which closes in on where its integrand shows.
-        middles = np.convolve(np.sort(breaks), [0.5, 0.5], "valid") if len(breaks) > 1 else []
+        middles = (breaks[:-1] + breaks[1:]) / 2
         grid = np.unique(np.concatenate([(2 * ZOOM - 1) * axis.END * 1.2, FIRST_LOOK, middles]))[None]
         for _ in range(ZOOMS):
             logs = log_integrand(grid)

@@ -114,10 +114,11 @@ class RadialLaw:
 
     @cached_property
     def _exact_sampler(self) -> Sampler:
-        variates = sorted(self.model.sampler.atoms(GammaDraw, UniformDraw), key=sp.default_sort_key)
+        formula: sp.Expr = self.model.sampler
+        variates = sorted(formula.atoms(GammaDraw, UniformDraw), key=sp.default_sort_key)
         symbols = [sp.Dummy(real=True) for _ in variates]
         stand_ins, samplers = zip(*map(_variate, variates, symbols), strict=True)
-        combine = lambdify(symbols, self.model.sampler.xreplace(dict(zip(variates, stand_ins, strict=True))))
+        combine = lambdify(symbols, formula.xreplace(dict(zip(variates, stand_ins, strict=True))))
         return lambda rng, size: combine(*(sampler(rng, size) for sampler in samplers))
 
 

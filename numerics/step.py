@@ -43,9 +43,11 @@ def plain_step(
     stretch = frobenius(state.factor) ** 2 / dim if weights.rescales else np.ones(count)
     distances *= stretch[:, None]
     u2 = weights.scatter(distances)
-    total = np.einsum("bm,bm->b", u2, distances)
     # d log Σφ / d log t: Theorem IV.1's a₂ at the solution.
-    elasticity = np.log(total / weights.phi(distances * (1 - NUDGE)).sum(axis=1)) / NUDGE
+    elasticity = np.zeros(count)
+    if not weights.scale_free:
+        total = np.einsum("bm,bm->b", u2, distances)
+        elasticity = np.log(total / weights.phi(distances * (1 - NUDGE)).sum(axis=1)) / NUDGE
 
     shift, lands = np.zeros_like(state.location), np.zeros(count, bool)
     balance = np.zeros_like(state.factor)

@@ -42,9 +42,9 @@ def read_table(path: Path | str, columns: Columns = None) -> Table:
     path = Path(path)
     file, _, variable = path.name.rpartition(":")
     if Path(file).suffix.lower() in ARRAY_SUFFIXES:
-        return _checked(_read_array(path.with_name(file), variable), columns, f"{path}, ")
+        return _checked(_read_array(path.with_name(file), variable), columns, f"In {path}, ")
     if path.suffix.lower() in ARRAY_SUFFIXES:
-        return _checked(_read_array(path, None), columns, f"{path}, ")
+        return _checked(_read_array(path, None), columns, f"In {path}, ")
     if path.suffix.lower() in SPREADSHEET_SUFFIXES:
         raise InputError(f"{path} is a workbook. Save the sheet as CSV.")
     return _read_text(path, columns)
@@ -56,7 +56,7 @@ def as_table(data: Any, columns: Columns = None) -> Table:
         return data
     if isinstance(data, str | Path):
         return read_table(data, columns)
-    return _checked(data, columns, "")
+    return _checked(data, columns, "In the input, ")
 
 
 def read_point(source: Any, dim: int, is_complex: bool, role: str) -> np.ndarray:

@@ -32,6 +32,15 @@ class NumericWeights:
     def __reduce__(self) -> tuple[type, tuple[Weights, int, float]]:
         return NumericWeights, (self.symbolic, self.dim, self.upper)
 
+    def require_usable(self) -> None:
+        grid = self.typical_distance * np.geomspace(1e-3, 1e3, 61)
+        grid = grid[grid < self.upper]
+        values = self.scatter(grid) + self.location(grid)
+        if (bad := np.isnan(values) | (values.imag != 0)).any():
+            raise InputError(f"The weight is not a real number at t = {grid[bad][0]:.3g}.")
+        if not (self.location(grid) > 0).any():
+            raise InputError("This location weight has no solution: it must be positive for some samples.")
+
     def scatter(self, distances: np.ndarray) -> np.ndarray:
         return self._scatter(np.maximum(distances, NEAREST), *self._values)
 

@@ -91,7 +91,7 @@ def start(
     # A weight that is negative near 0 comes of a hollow density, whose median can lie on the rim.
     is_hollow = weights.location(np.array(1e-9 * weights.typical_distance)) < 0
     location = _first_location(data, "mean" if is_hollow and is_joint(centre) else centre, stride)
-    white = np.subtract(data, location[:, None], order="C")
+    white = np.subtract(data, location[:, None], order="C") if location.any() else data.copy()
     if isinstance(centre, str) and centre == "mean":
         white -= white.mean(axis=1, keepdims=True)
         # A sample that is the mean but for rounding would get a direction from that rounding alone.

@@ -87,9 +87,11 @@ def quantile_figure(
 def _ellipse_figure(plane: Plane, level: float) -> Figure:
     clouds = (("inside", plane.inside, 0), ("outside", plane.outside, 1))
     series = [
-        Series(name, *points.T, style="dots", colour=colour) for name, points, colour in clouds if len(points)
+        Series(name, points[:, 0], points[:, 1], style="dots", colour=colour)
+        for name, points, colour in clouds
+        if len(points)
     ]
-    series.append(Series(f"{level:.1%} tolerance", *plane.ellipse.T, colour=2))
+    series.append(Series(f"{level:.1%} tolerance", plane.ellipse[:, 0], plane.ellipse[:, 1], colour=2))
     caption = (
         f"The samples, and the shadow on this plane of the {level:.1%} tolerance ellipsoid. "
         "A sample can lie outside the ellipsoid and still within its shadow."

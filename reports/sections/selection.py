@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ellipsym.numerics.selection import Candidate, Selection
 from ellipsym.reports.document import (
+    Block,
     Code,
     Document,
     Figure,
@@ -45,7 +46,7 @@ def selection_section(selection: Selection) -> Section:
     ]
     remarks = [[_name(each), ": ", note] for each in selection.candidates for note in each.notes]
     remarks += [[Code(label), ": no fit. ", cause] for label, cause in selection.failed.items()]
-    blocks = [
+    blocks: list[Block] = [
         paragraph(
             "Each family is fitted by maximum likelihood to {samples} samples of dimension {dim}. {centre} "
             "A parameter that only rescales $t$ is set to 1. The lowest {criterion} is that of the {best} "

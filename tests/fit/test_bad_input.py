@@ -98,12 +98,22 @@ def test_the_failing_data_set_of_a_batch_is_named(heavy):
         ({"estimator": "mle", "model": es.model("gaussian", complex=True)}, "model is complex"),
         ({"estimator": "sample", "shrinkage": 0.5}, "Only tyler"),
         ({"shrinkage": "2"}, "above 0 and up to 1"),
+        ({"location_weight": "0"}, "location weight has no solution"),
+        ({"estimator": "sqrt(10-t)"}, "not a real number"),
         ({"tolerance": 0}, "tolerance"),
     ],
 )
 def test_bad_options(heavy, options, cause):
     with pytest.raises(es.InputError, match=cause):
         es.fit(heavy(20, 3), **options)
+
+
+@pytest.mark.parametrize(
+    ("offset", "unit", "cause"), [(4e15, 1, "last digit"), (0, 1e-170, "units"), (0, 1e170, "units")]
+)
+def test_data_beyond_floating_point(heavy, offset, unit, cause):
+    with pytest.raises(es.InputError, match=cause):
+        es.fit(heavy(40, 2) * [1, unit] + offset)
 
 
 def test_a_missing_value_in_an_array_has_its_place(heavy):

@@ -44,7 +44,7 @@ def test_the_gaussian_fit_is_the_sample_covariance_despite_a_gross_outlier(heavy
     ],
 )
 def test_the_true_family_wins_and_its_parameter_is_found(generator, values, is_complex):
-    data = draws(generator, values, 1500, is_complex=is_complex)
+    data = draws(generator, values, 1200, is_complex=is_complex)
     best = es.select(data, list(dict.fromkeys(["gaussian", "student", generator]))).best
     ((name, value),) = best.values.items()
     assert best.label == generator
@@ -90,7 +90,7 @@ def test_a_parameter_that_runs_to_its_limit_has_no_standard_error():
 
 
 def test_an_infinite_peak_does_not_capture_the_location():
-    data = draws("k", {"nu": 0.4, "theta": 1}, 300, dim=2)
+    data = draws("k", {"nu": 0.4, "theta": 1}, 150, dim=2)
     best = es.select(data, "k").best
     assert "held" in best.notes[0]
     assert np.abs(data - best.location).sum(axis=1).min() > 1e-6

@@ -50,9 +50,11 @@ def select(
         raise InputError("--set, --support and --assume describe one model. Name just one with --model.")
     table = read_table(file, columns)
     print_notes(table.notes)
-    settings = {"support": support, "values": options.single_values(set), "assume": assume or ()}
+    dim, values = table.values.shape[-1], options.single_values(set)
     models = [
-        read_model(generator, dim=table.values.shape[-1], complex=table.is_complex, **settings)
+        read_model(
+            generator, dim=dim, complex=table.is_complex, support=support, values=values, assume=assume or ()
+        )
         for generator in model or ()
     ]
     with console(stderr=True).status("Fitting") as status:
