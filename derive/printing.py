@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 import sympy as sp
@@ -163,6 +164,12 @@ class _PaperPrinter(LatexPrinter):
         if exp or len(power) > 24 or re.search(_TALL, power):
             return self._call(r"\exp", expr.args, exp=exp)
         return rf"\mathrm{{e}}^{{{power}}}"
+
+    def _print_Rational(self, expr: sp.Rational) -> str:
+        """A decimal as it was typed: 2.1, not 21/10."""
+        if expr.q >= 10 and expr.q % 5 == 0 and 10**12 % expr.q == 0 and abs(expr.p) < 10**15:
+            return f"{Decimal(expr.p) / expr.q:f}"
+        return super()._print_Rational(expr)
 
     def _print_Float(self, expr: sp.Float) -> str:
         return super()._print_Float(expr).replace(r"\cdot", r"\times")

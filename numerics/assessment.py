@@ -11,6 +11,7 @@ from ellipsym.derive.asymptotics import estimator_constants
 from ellipsym.derive.constants import generator_constants, irregularity
 from ellipsym.derive.errors import NoAnswerError
 from ellipsym.derive.expectation import expectation
+from ellipsym.derive.limits import within
 from ellipsym.derive.model import Model
 from ellipsym.derive.quantity import Quantity
 from ellipsym.derive.requirements import Requirement
@@ -18,6 +19,7 @@ from ellipsym.derive.weights import Estimator
 from ellipsym.numerics.rank_variance import rank_constants
 
 DIGITS = 10
+SECONDS, SLOW_SECONDS = 60, 4
 
 
 @dataclass(frozen=True)
@@ -39,25 +41,27 @@ class Assessment:
         }
 
 
-def assess(estimator: Estimator, example: Model, scatter_scale: float) -> Assessment:
+def assess(estimator: Estimator, example: Model, scatter_scale: float, is_slow: bool) -> Assessment:
+    """`is_slow` says that mpmath is too slow for this generator, so that no values are tried."""
+    general = example.general()
     if estimator.kind == "rank":
-        return Assessment(
-            estimator,
-            dict(rank_constants(example.general(), estimator)),
-            dict(rank_constants(example, estimator, digits=DIGITS)),
-        )
+        ranked = (dict(rank_constants(model, estimator, digits=DIGITS)) for model in (general, example))
+        return Assessment(estimator, next(ranked), next(ranked))
     numbers = estimator_constants(example, estimator, digits=DIGITS, scatter_scale=scatter_scale)
-    formulas = estimator_constants(example.general(), estimator, scatter_scale=scatter_scale)
-    found: list[dict[str, Quantity]] = []
-    note = ""
-    for constants, kind in ((formulas, "formulas"), (numbers, "values")):
-        try:
-            found.append(dict(constants))
-        except NoAnswerError as cause:
-            found.append({})
-            note += f"No {kind} were reached. {cause} "
-    requirements = numbers.requirements if found[1] else ()
-    return Assessment(estimator, found[0], found[1], (formulas.u1, formulas.u2), requirements, note.strip())
+    formulas = estimator_constants(general, estimator, scatter_scale=scatter_scale)
+    forms, note = _all_of(formulas, "formulas", SLOW_SECONDS if is_slow else SECONDS)
+    values, other_note = ({}, "") if is_slow else _all_of(numbers, "values", SECONDS)
+    requirements = numbers.requirements if values else ()
+    return Assessment(estimator, forms, values, (formulas.u1, formulas.u2), requirements, note + other_note)
+
+
+def _all_of(constants: Mapping[str, Quantity], kind: str, seconds: float) -> tuple[dict[str, Quantity], str]:
+    """Every constant, or none and the reason."""
+    try:
+        found = within(seconds, lambda: dict(constants))
+    except NoAnswerError as cause:
+        return {}, f"No {kind} were reached. {cause} "
+    return (found, "") if found else ({}, f"No {kind} were reached in the time allowed. ")
 
 
 def example_values(example: Model, expectations: Iterable[str | sp.Expr]) -> list[Quantity]:

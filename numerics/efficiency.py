@@ -50,12 +50,13 @@ class Yardstick:
 
     def constants(self, weights: Weights, sigma: float | None = None) -> dict[str, float]:
         """sigma, sigma1, sigma2 and location_variance; or sigma alone, if it is 0 (E{φ} diverges) or NaN."""
-        numeric = NumericWeights(weights, self.model.dim)
+        numeric = NumericWeights(weights, int(self.model.N))
         switches = _in_t(weights, axis.switches(sp.Tuple(weights.scatter, weights.location), t))
         breaks = axis.from_axis(axis.zeros(switches, np.inf), np.inf)
         sigma = sigma or (1.0 if weights.scale_free else self._sigma(numeric, breaks))
         if not 0 < sigma < np.inf:
             return {"sigma": 0.0 if sigma == 0 else np.nan}
+        sources: dict[str, Callable[[np.ndarray], np.ndarray]]
         sources = {"distance": np.asarray, "phi": numeric.phi, "u1": numeric.location}
         sources["Qpsi"] = lambda distance: self._t_psi(distance / sigma)
         means = _MEANS | _BY_PARTS
@@ -108,7 +109,7 @@ class Yardstick:
 
     def shape_efficiency(self, sigma1: float) -> float:
         efficiency = self._formula(theorem.SHAPE_EFFICIENCY, {**self._constants, "sigma1": sigma1})
-        return float(efficiency) if self.model.dim > 1 else np.nan
+        return float(efficiency) if self.model.dim != 1 else np.nan
 
     def _formula(self, formula: sp.Expr, values: Mapping[str, Any]) -> Any:
         """One of the theorem's formulas, at values that go by the names of its symbols."""

@@ -66,7 +66,7 @@ def example_of(model: Model) -> Model:
     )
 
 
-def _candidates(model: Model) -> Iterator[dict[sp.Symbol, sp.Expr]]:
+def _candidates(model: Model) -> Iterator[dict[sp.Symbol, sp.Rational]]:
     choices = {symbol: _by_preference(model, name) for name, symbol in model.parameters.items()}
     depth = max(int(20_000 ** (1 / max(len(choices), 1))), 1)
     ranks = sorted(product(range(min(depth, len(ROUND))), repeat=len(choices)), key=sum)
@@ -80,7 +80,7 @@ def _candidates(model: Model) -> Iterator[dict[sp.Symbol, sp.Expr]]:
     yield from model.domain.points(8)
 
 
-def _by_preference(model: Model, name: str) -> list[sp.Expr]:
+def _by_preference(model: Model, name: str) -> list[sp.Rational]:
     """Nearest the middle of the typical range first. 1 suits a scale, but is a special shape."""
     low, high = model.typical[name]
     middle = sqrt(low * high) if low > 0 else abs(high) / 2

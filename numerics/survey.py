@@ -11,7 +11,9 @@ import numpy as np
 from ellipsym.derive.constants import irregularity
 from ellipsym.derive.constraints import Constraint, read_constraint
 from ellipsym.derive.errors import EllipsymError, InputError, NoAnswerError
+from ellipsym.derive.functions import mixture
 from ellipsym.derive.information import Information
+from ellipsym.derive.limits import within
 from ellipsym.derive.model import Model
 from ellipsym.derive.weights import Estimator
 from ellipsym.numerics.bound_arrays import BoundArrays, Indices
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 MOST_MARKS = 40
 #: Floats stand in for mpmath along a sweep only if they agree with it this well at the example.
 AGREEMENT = 1e-8
+SECONDS = 15
 _yardstick = lru_cache(maxsize=64)(Yardstick)
 
 
@@ -70,19 +73,28 @@ class Survey:
         }
 
     @cached_property
-    def floats_agree(self) -> bool:
-        """Whether floating-point quadrature gives mpmath's information, at the example or near it."""
+    def floats_agree(self) -> bool | None:
+        """Whether floats give mpmath's information, at the example or near it. None if mpmath is too slow."""
+        if self.example.g.has(mixture):  # each value of g is itself an integral
+            return None
         others = (member for _, member in self._members(self.sweep, self.sweep.marks))
         model = next(others, None) if irregularity(self.example) else self.example
         with suppress(NoAnswerError):
             if model is not None:
-                pair = _yardstick(model).information, generator_information(model)
-                fast, exact = ((each.location, each.a2, each.scale) for each in pair)
-                return np.allclose(fast, exact, rtol=AGREEMENT, atol=0)
+                if (slow := within(SECONDS, lambda: generator_information(model))) is None:
+                    return None
+                pair = (
+                    (each.location, each.a2, each.scale) for each in (_yardstick(model).information, slow)
+                )
+                return bool(np.allclose(*pair, rtol=AGREEMENT, atol=0))
         return False
 
+    @property
+    def is_slow(self) -> bool:
+        return self.floats_agree is None
+
     def _information(self, member: Model) -> Information:
-        return _yardstick(member).information if self.floats_agree else generator_information(member)
+        return generator_information(member) if self.floats_agree is False else _yardstick(member).information
 
     def _members(self, sweep: Sweep, values: Sequence[float]) -> Iterator[tuple[float, Model]]:
         """Those that have a bound."""
@@ -103,7 +115,7 @@ class Survey:
                 if self.sweep.name == "N":
                     scatter = read_scatter(self.scatter_name, member.dim, member.is_complex)
                     covariance = ShapeCovariance(scatter, self.constraint, member.is_complex)
-                samples = np.float64(self.samples if self.sweep.name else x)
+                samples = np.asarray(self.samples if self.sweep.name else x, float)
                 found[x] = BoundArrays(scatter, covariance, known, known, samples).indices
         return found
 
@@ -115,7 +127,7 @@ class Survey:
                 if estimator.kind == "rank":
                     yield x, Efficiencies(yardstick.shape_efficiency(rank_sigma1(member, estimator)), np.nan)
                 else:
-                    weights = estimator.weights(member.dim, member.is_complex, member)
+                    weights = estimator.weights(int(member.N), member.is_complex, member)
                     yield x, yardstick.efficiencies(weights, sigma)
 
     def simulated(self, **arguments: Any) -> "Survey":
@@ -152,7 +164,7 @@ class Survey:
 def survey(
     model: Model,
     estimators: Sequence[Estimator],
-    samples: int | Sequence[int] | None,
+    samples: float | Sequence[float] | None,
     scatter: ScatterSource,
     constraint: str,
     sweep: Mapping[str, Sequence[Any]],
@@ -160,8 +172,8 @@ def survey(
 ) -> Survey:
     """The sweep is the one listed, or else over a parameter of the shape, over N, or over M."""
     counts = [] if samples is None else [int(count) for count in sample_counts(samples).ravel()]
-    lists: dict[str | None, Sequence[Any]] = {**sweep, **({None: counts} if len(counts) > 1 else {})}
-    if len(lists) > 1 or not all(0 < len(values) <= MOST_MARKS for values in lists.values()):
+    lists: list[tuple[str | None, Sequence[Any]]] = [*sweep.items(), *[(None, counts)] * (len(counts) > 1)]
+    if len(lists) > 1 or not all(0 < len(values) <= MOST_MARKS for _, values in lists):
         raise InputError(f"A report plots against one parameter, or against M, at up to {MOST_MARKS} values.")
     name = scatter if names_scatter(scatter) else None
     if name is None:
@@ -171,9 +183,9 @@ def survey(
     example = example_of(listed[len(listed) // 2] if listed else model)
     matrix, rule = read_scatter(scatter, example.dim, model.is_complex), read_constraint(constraint)
     ShapeCovariance(matrix, rule, model.is_complex)  # refuses a constraint that this scatter cannot meet
-    count = counts[len(counts) // 2] if counts else max(100, 10 * example.dim)
+    count = counts[len(counts) // 2] if counts else max(100, 10 * len(matrix))
 
-    given = next((listed_sweep(*each) for each in lists.items()), None)
+    given = next((listed_sweep(*each) for each in lists), None)
     by_shape = given if given and given.name else shape_sweep(example, model)
     by_dimension = None if keeps_dimension or model.dim else DIMENSIONS
     across = given or by_shape or by_dimension or listed_sweep(None, [count * k for k in (1, 2, 5, 10)])

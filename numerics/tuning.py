@@ -50,7 +50,7 @@ class Tuning:
 
     @cached_property
     def by_tail(self) -> Curve | None:
-        return self.search.by_tail(self.constant) if self.over else None
+        return self.search.by_tail(self.constant)
 
     @property
     def derived(self) -> dict[str, float]:
@@ -136,11 +136,11 @@ def tune(
     )
 
 
-def _tails(over: Mapping[str, Sequence[Any]] | None) -> tuple[str | None, Span | None]:
+def _tails(over: Mapping[str, Sequence[Any]] | None) -> tuple[str, Span | None]:
     if not over:
-        return None, None
+        return "", None
     (name, ends), *more = over.items()
     numbers = [float(read_number(end)) for end in ends]
     if more or len(numbers) != 2 or not -np.inf < numbers[0] < numbers[1] < np.inf:
         raise InputError("The range of tails is of one parameter, between finite ends, as in lambda=3:30.")
-    return name, Span(*numbers)
+    return name, Span(numbers[0], numbers[1])

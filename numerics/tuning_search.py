@@ -54,7 +54,7 @@ class Span:
 class Search:
     """Works on a few tails, the `active` ones, and adds the worst of the whole range until none is worse."""
 
-    def __init__(self, model: Model, family: Tunable, of: str, name: str | None, tails: Span | None) -> None:
+    def __init__(self, model: Model, family: Tunable, of: str, name: str, tails: Span | None) -> None:
         scale = model.generator.family and model.generator.family.scale
         # An equivariant estimator's efficiency does not depend on the scale of t.
         self.model = model.at({scale: 1}) if scale in model.parameters and scale != name else model
@@ -66,9 +66,9 @@ class Search:
         self._grid = np.linspace(
             0, 1, SCAN_POINTS if family.family.kind == "formula" else TAIL_POINTS
         ).tolist()
-        self._yardstick, self.weights, self._at = map(
-            cache, (self._new_yardstick, self._weights, self._measure)
-        )
+        self._yardstick = cache(self._new_yardstick)
+        self.weights = cache(self._weights)
+        self._at = cache(self._measure)
         for tail in self._active:
             self._require_bound(self._yardstick(tail).model)
 
@@ -87,11 +87,11 @@ class Search:
             )
 
     def _weights(self, constant: float) -> Weights:
-        return self._family.at(constant).weights(self.model.dim, self.model.is_complex)
+        return self._family.at(constant).weights(int(self.model.N), self.model.is_complex)
 
     def _measure(self, constant: float, tail: float) -> Efficiencies:
         weights = self.weights(constant)
-        numeric = NumericWeights(weights, self.model.dim)
+        numeric = NumericWeights(weights, int(self.model.N))
         if (numeric.scatter(_DISTANCES) < 0).any() or (numeric.location(_DISTANCES) < 0).any():
             return Efficiencies(np.nan, np.nan)
         return self._yardstick(tail).efficiencies(weights)
@@ -104,7 +104,7 @@ class Search:
 
     def ceiling(self, constant: float) -> tuple[float, float]:
         """The supremum of t u(t), which bounds the influence of an outlier."""
-        return NumericWeights(self.weights(constant), self.model.dim).ceiling, constant
+        return NumericWeights(self.weights(constant), int(self.model.N)).ceiling, constant
 
     def worst(self, constant: float, part: str) -> tuple[float, float]:
         """The place in the range of tails where `constant` does worst, and its efficiency there."""
@@ -169,7 +169,9 @@ class Search:
             tuple(values), *(tuple(self._least(c, part) for c in values) for part in Efficiencies._fields)
         )
 
-    def by_tail(self, constant: float) -> Curve:
+    def by_tail(self, constant: float) -> Curve | None:
+        if not self._tails:
+            return None
         places = np.linspace(0, 1, 2 * TAIL_POINTS - 1).tolist()
         return Curve(
             tuple(map(self._tails, places)), *zip(*(self._at(constant, tail) for tail in places), strict=True)

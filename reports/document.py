@@ -43,6 +43,7 @@ class Ref:
 Inline = str | Math | Code | Strong | Ref
 #: An Inline, a number, a SymPy expression, None (a dash), or a list or tuple of these.
 Text = Any
+Style = Literal["line", "dashed", "dotted", "points", "line+points", "dots"]
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Series:
     x: Any
     y: Any
     error: Any = None
-    style: Literal["line", "dashed", "dotted", "points", "line+points", "dots"] = "line"
+    style: Style = "line"
     colour: int | None = None
 
 

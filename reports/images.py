@@ -106,8 +106,10 @@ def _draw(axes: Axes, figure: Figure, notation: str) -> None:
         axes.set_aspect("equal")
     if legend:
         lines, labels = zip(*legend, strict=True)
-        below = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 3.4}
-        axes.legend(lines, labels, ncols=2 if max(map(len, labels)) > 12 else 3, **below)
+        columns = 2 if max(map(len, labels)) > 12 else 3
+        axes.legend(
+            lines, labels, ncols=columns, loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=3.4
+        )
 
 
 def _label(text: Text, notation: str) -> str:

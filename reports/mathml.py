@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from html import unescape
+from itertools import pairwise
 from xml.etree import ElementTree
 
 from latex2mathml.converter import convert_to_element
@@ -18,7 +19,21 @@ def mathml(tex: str, *, displayed: bool = False) -> str:
         if element.text:
             element.text = unescape(element.text)
             _restyle(element, element.text)
+    for element in root.iter():
+        _restructure(element)
     return ElementTree.tostring(root, encoding="unicode", short_empty_elements=False)
+
+
+def _restructure(element: ElementTree.Element) -> None:
+    """Browsers lose a stretchy bar, raise a prime twice, and space every minus as a subtraction."""
+    if element.tag == "mover":
+        element.set("accent", "true")
+        element[1].set("stretchy", "false")
+    elif element.tag in ("msup", "msubsup") and element[-1].text == "′":
+        element[-1].set("class", "prime")
+    for before, child in pairwise(element):
+        if child.text == "−" and before.text in ("=", "<", ">", "(", ","):
+            child.attrib |= {"lspace": "0", "rspace": "0"}
 
 
 def _restyle(element: ElementTree.Element, text: str) -> None:

@@ -66,11 +66,11 @@ def report(
     *,
     estimators: str | Iterable[Estimator | str | sp.Expr] = ESTIMATORS,
     expectations: Iterable[str | sp.Expr] = (),
-    samples: int | Sequence[int] | None = None,
+    samples: float | Sequence[float] | None = None,
     scatter: ScatterSource = None,
     constraint: str = "trace",
     sweep: Mapping[str, Sequence[Any]] | None = None,
-    runs: int | None = None,
+    runs: float | None = None,
     seed: int = 0,
     centre: str = "joint",
     jobs: int | None = None,
@@ -104,18 +104,24 @@ def report(
         numbers = numbers.simulated(runs=runs, seed=seed, centre=centre, jobs=jobs, progress=True)
     # A power has a formula only where E{Q} has one.
     is_open = model.power is not None and general.generator["E_Q"].form != "closed"
-    special = derivation(numbers.example if is_open else model, expectations=expectations)
-    assessments = tuple(assess(each, numbers.example, numbers.scatter_scale) for each in chosen)
+    given = numbers.example if is_open else model
+    special = general if numbers.is_slow else derivation(given, expectations=expectations)
+    values = [] if numbers.is_slow else example_values(numbers.example, expectations)
+    assessments = tuple(
+        assess(each, numbers.example, numbers.scatter_scale, numbers.is_slow) for each in chosen
+    )
 
     derived = [(each, marked(each.general, BASIC)) for each in assessments]
     sections = [
         model_section(general.model),
-        results_section(general, special, example_values(numbers.example, expectations), numbers.example),
+        results_section(general, special, values, numbers.example),
         bounds_section(general, numbers),
         *([estimators_section(general.model, assessments, numbers)] if assessments else []),
         *_simulation_section(numbers),
         derivation_section(general, [(title_of(each.estimator), found) for each, found in derived]),
-        checks_section(general, [(Code(each.estimator.label), found) for each, found in derived]),
+        checks_section(
+            general, [(Code(each.estimator.label), found) for each, found in derived], numbers.is_slow
+        ),
     ]
     document = Document(title or _title(model), sections, _abstract(general, numbers), _result_files(numbers))
     written = None if out is None else write(document, out, notation=notation, layout=layout, pdf=pdf)

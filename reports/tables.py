@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from math import ceil
 
-from ellipsym.reports.document import Code, Inline, Math, Ref, Strong
+from ellipsym.reports.document import Code, Inline, Math, Ref, Strong, inlines
 from ellipsym.reports.measure import parse, width
 
 #: Widths in em of the tables' type: a column of IEEEtran, the text of an article, a wrapped cell at least.
@@ -58,7 +58,7 @@ def _pages(columns: list[list[Cell]]) -> list[Sheet]:
         Wrap(low - GUTTER, (high - low) / excess, sum(least)) if sum(natural) > room and low < high else None
         for low, high in zip(least, natural, strict=True)
     ]
-    widths = [wrap and wrap.least + wrap.share * max(room - wrap.table, 0) for wrap in wraps]
+    widths = [wrap.least + wrap.share * max(room - wrap.table, 0) if wrap else None for wrap in wraps]
     header, *rows = map(list, zip(*columns, strict=True))
     pages: list[list[list[Cell]]] = [[]]
     lines = 0
@@ -100,4 +100,5 @@ def numeric_columns(rows: list[list[Cell]], count: int) -> list[bool]:
     def is_number(cell: Cell) -> bool:
         return bool(cell) and isinstance(cell[0], Math) and bool(_NUMBER.fullmatch(cell[0].tex))
 
-    return [2 * sum(is_number(row[j]) for row in rows) > len(rows) for j in range(count)]
+    filled = ([row[j] for row in rows if row[j] not in ((), inlines(None))] for j in range(count))
+    return [2 * sum(map(is_number, cells)) > len(cells) for cells in filled]

@@ -138,7 +138,7 @@ class _Writer:
                     yield f"\n\\{_HEADINGS[min(depth, 2)]}{{{self.text(block.title)}}}"
                     yield from self._blocks(block.blocks, depth + 1)
                 case Paragraph():
-                    heading = rf"\textit{{{self.text(block.heading)}.}} " if block.heading else ""
+                    heading = rf"\esheading{{{self.text(block.heading)}}} " if block.heading else ""
                     words = heading + self.text(block.text).strip()
                     yield words if words[:1].islower() else "\n" + words
                 case Displayed():

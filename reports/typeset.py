@@ -20,7 +20,8 @@ from ellipsym.reports.document import (
 from ellipsym.reports.layout import Display, Layout, widest_term
 from ellipsym.reports.measure import parse, width
 
-#: In em. Wider mathematics leaves a paragraph for a display, and gets a name in a list or a table.
+#: In em. Wider mathematics leaves a paragraph for a display, as a matrix does,
+#: and gets a name in a list or a table.
 WIDEST_INLINE = 20.0
 
 
@@ -68,7 +69,7 @@ def _paragraph(block: Paragraph, layout: Layout) -> Iterator[Block | Displayed]:
     parts = list(inlines(block.text))
     while parts:
         part = parts.pop(0)
-        if not (isinstance(part, Math) and widest_term(part.tex) > WIDEST_INLINE):
+        if not (isinstance(part, Math) and (r"\begin" in part.tex or widest_term(part.tex) > WIDEST_INLINE)):
             run.append(part)
             continue
         end = ""

@@ -33,7 +33,7 @@ class Written:
         return f"Wrote {paths}. {self.pdf_note}".strip()
 
     def to_json(self) -> dict[str, str | None]:
-        return {"tex": str(self.tex), "html": str(self.html), "pdf": self.pdf and str(self.pdf)}
+        return {"tex": str(self.tex), "html": str(self.html), "pdf": str(self.pdf) if self.pdf else None}
 
 
 def write(

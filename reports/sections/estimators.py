@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import isfinite
-from typing import Any
 
 import sympy as sp
 
@@ -25,12 +24,12 @@ from ellipsym.reports.document import (
     Ref,
     Section,
     Series,
+    Style,
     Table,
     Text,
     equation,
     listed,
     number,
-    paragraph,
     prose,
 )
 from ellipsym.reports.sections.estimator_theory import estimator_theory
@@ -40,6 +39,7 @@ from ellipsym.reports.sections.quantities import (
     statements,
     symbol_of,
     unclashed_blocks,
+    unclashed_text,
 )
 from ellipsym.reports.sections.ranks import rank_theory
 from ellipsym.reports.sections.survey_bounds import axis_label, is_wide
@@ -51,6 +51,7 @@ FOLLOWING = ("sigma1", "sigma2", "location_variance", "location_efficiency", "sh
 INFLUENCE = ("influence_location", "influence_shape", "influence_scale")
 #: A formula that follows from others is printed only if it has at most this many operations.
 MOST_OPERATIONS = 45
+_STYLES: tuple[Style, ...] = ("line", "dashed", "dotted")
 _TITLES = {
     "sample": "The sample mean and covariance",
     "tyler": "Tyler's estimator",
@@ -71,16 +72,15 @@ def marked(constants: Mapping[str, Quantity], names: Sequence[str]) -> list[Quan
 
 def estimators_section(model: Model, assessments: Sequence[Assessment], survey: Survey) -> Section:
     figures = list(_figures(survey))
-    places = listed([Ref("estimators"), *(Ref(figure.label) for figure in figures)])
+    table = _table(model, assessments, survey)
+    floats: list[Table | Figure] = [table, *figures] if table.rows else [*figures]
+    comparison = (
+        [" They are compared in ", listed([Ref(each.label) for each in floats]), "."] if floats else ""
+    )
     blocks: list[Block] = [
         *unclashed_blocks(estimator_theory(model.is_complex, survey.constraint), model),
-        paragraph(
-            "The constants of each estimator follow, and {places} compare{s} them.",
-            places=places,
-            s="s" * (not figures),
-        ),
-        _table(model, assessments, survey),
-        *figures,
+        Paragraph(["The constants of each estimator follow.", comparison]),
+        *floats,
         *(Section(title_of(each.estimator), list(_constants(model, each))) for each in assessments),
     ]
     return Section("Estimators", blocks, "estimators")
@@ -116,10 +116,8 @@ def _constants(model: Model, assessment: Assessment) -> Iterator[Block]:
         yield from _side_by_side(statements(quantities, model))
     yield from special_functions([*(each.expr for each in (*explicit, *brief)), *definitions])
     rest = "The other constants follow from these by the formulas above. " * (len(brief) < len(following))
-    remarks = Paragraph([_scale_remark(model, assessment), rest])
-    yield Paragraph(
-        [*(block.text for block in unclashed_blocks([remarks], model)), _requirements(model, assessment)]
-    )
+    remark = unclashed_text(_scale_remark(model, assessment), model)
+    yield Paragraph([remark, rest, _requirements(model, assessment)])
 
 
 def _is_brief(quantity: Quantity) -> bool:
@@ -231,6 +229,6 @@ def _figures(survey: Survey) -> Iterator[Figure]:
             )
 
 
-def _style(position: int, axis: str | None) -> Any:
+def _style(position: int, axis: str | None) -> Style:
     """Curves differ in more than colour, for print."""
-    return "line+points" if axis == "N" else ("line", "dashed", "dotted")[position % 3]
+    return "line+points" if axis == "N" else _STYLES[position % len(_STYLES)]

@@ -103,14 +103,13 @@ def results_section(
         *special_functions(each.expr for each in (*constants.values(), *general.expectations)),
         *([] if general.irregularity else _information_constants(general)),
         *_special_case(general, special),
-        paragraph("{table} gives the values for one example.", table=Ref("values")),
-        Table(
-            ["Values at ", example_words(example), "."],
-            ["Quantity", "Value"],
-            [[Math(symbol_of(each, model)), value_of(each)] for each in values],
-            "values",
-        ),
     ]
+    if values:
+        rows = [[Math(symbol_of(each, model)), value_of(each)] for each in values]
+        blocks += [
+            paragraph("{table} gives the values for one example.", table=Ref("values")),
+            Table(["Values at ", example_words(example), "."], ["Quantity", "Value"], rows, "values"),
+        ]
     return Section("Moments and information", blocks, "results")
 
 
@@ -179,7 +178,9 @@ def _each(quantities: Sequence[Quantity], model: Model) -> Iterator[Block]:
         yield from steps(quantity, model, Math(symbol_of(quantity, model)))
 
 
-def checks_section(general: Derivation, estimators: Sequence[tuple[Text, Sequence[Quantity]]]) -> Section:
+def checks_section(
+    general: Derivation, estimators: Sequence[tuple[Text, Sequence[Quantity]]], floats_only: bool
+) -> Section:
     model = general.model
     groups = [("", [*general.generator.values(), *general.expectations]), *estimators]
     items = []
@@ -192,10 +193,15 @@ def checks_section(general: Derivation, estimators: Sequence[tuple[Text, Sequenc
             [listed(symbols), owner, f" ({form}). ", typeset_sentence(check, model.symbols)]
             for (form, check), symbols in alike.items()
         ]
+    numbers = (
+        "The numbers are by floating-point quadrature alone, as mpmath is too slow for this generator."
+        if floats_only
+        else "The example's values are from mpmath. Along a sweep, floating-point quadrature is used if it "
+        "agrees with mpmath at one point to 8 digits."
+    )
     introduction = Paragraph(
-        "A closed form is kept only if it agrees with quadrature of its definition. The example's values are "
-        "from mpmath. Along a sweep, floating-point quadrature is used if it agrees with mpmath at one point "
-        "to 8 digits. Each result follows, with its form and its check."
+        f"A closed form is kept only if it agrees with quadrature of its definition. {numbers} Each result "
+        "follows, with its form and its check."
     )
     return Section("Checks", [introduction, Items(items)], "checks")
 

@@ -68,10 +68,11 @@ def unclashed_blocks(blocks: Iterable[Block], model: Model) -> Iterator[Block]:
         if isinstance(block, Equation):
             yield replace(block, tex=unclashed(block.tex, model))
         elif isinstance(block, Paragraph):
-            parts = inlines(block.text)
-            yield replace(
-                block, text=[Math(unclashed(p.tex, model)) if isinstance(p, Math) else p for p in parts]
-            )
+            yield replace(block, text=unclashed_text(block.text, model))
+
+
+def unclashed_text(text: Text, model: Model) -> Text:
+    return [Math(unclashed(part.tex, model)) if isinstance(part, Math) else part for part in inlines(text)]
 
 
 def symbol_of(quantity: Quantity, model: Model) -> str:
@@ -83,7 +84,7 @@ class _Named(sp.Function):
     """LaTeX of ours. As a function it stands last in a product, as an expectation does."""
 
     def _latex(self, printer: object, exp: str | None = None) -> str:
-        return self.args[0].name + (f"^{{{exp}}}" if exp else "")
+        return str(self.args[0]) + (f"^{{{exp}}}" if exp else "")
 
 
 def theorem_formula(formula: sp.Expr, is_complex: bool, names: Mapping[sp.Symbol, str]) -> str:

@@ -16,6 +16,7 @@ from ellipsym.reports.document import (
     Ref,
     Section,
     Series,
+    Style,
     Table,
     Text,
     listed,
@@ -29,7 +30,11 @@ from ellipsym.reports.sections.quantities import short, unclashed_blocks
 from ellipsym.reports.sentences import typeset_sentence
 
 BLACK = 6
-_CURVES = {"shape": {"cscrb": "CSCRB", "ccrb": "CCRB"}, "location": {"location": Math(r"\mathrm{CRB}_{\mu}")}}
+_LOCATION = Math(r"\mathrm{CRB}_{\mu}")
+_CURVES: dict[str, list[tuple[str, Text, Style]]] = {
+    "shape": [("cscrb", "CSCRB", "line"), ("ccrb", "CCRB", "dashed")],
+    "location": [("location", _LOCATION, "line")],
+}
 
 
 def axis_label(sweep: Sweep) -> Math:
@@ -109,7 +114,7 @@ def _pointer(survey: Survey, figures: Sequence[Figure]) -> Paragraph:
 
 def _table(survey: Survey) -> Table:
     rows = [[Math(short(x)), each.location, each.ccrb, each.cscrb] for x, each in survey.table.items()]
-    header = [axis_label(survey.sweep), _CURVES["location"]["location"], "CCRB", "CSCRB"]
+    header = [axis_label(survey.sweep), _LOCATION, "CCRB", "CSCRB"]
     return Table(["Indices of the bounds, for ", _conditions(survey), "."], header, rows, "bounds")
 
 
@@ -119,7 +124,7 @@ def _figures(survey: Survey) -> Iterator[Figure]:
             Series(
                 label, list(survey.curve), heights, style=style, colour=BLACK if survey.simulation else None
             )
-            for (name, label), style in zip(curves.items(), ("line", "dashed"), strict=False)
+            for name, label, style in curves
             if any(heights := [getattr(indices, name) for indices in survey.curve.values()])
         ]
         simulated = list(_simulated(survey, part))

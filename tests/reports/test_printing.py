@@ -21,6 +21,11 @@ class hyperu(sp.Function):
         (sp.exp(-t / 2), r"\mathrm{e}^{- t/2}"),
         (sp.exp(-(t**s) / (2 * b)), r"\exp\!\left(- \frac{t^{s}}{2 b}\right)"),
         (-sp.sqrt(2 * t / b) / s, r"- \frac{\sqrt{\frac{2 t}{b}}}{s}"),
+        (t ** sp.Rational(21, 10) - sp.Rational(1, 20000), "t^{2.1} - 0.00005"),
+        (
+            sp.Mul(sp.S.Half, s + 1, sp.Integral(t, (t, 0, 1))),
+            r"\frac{s + 1}{2} \int_{0}^{1} t \,\mathrm{d}t",
+        ),
         (s - b, "s - b"),
         ((t**s + 1) ** 2, "(t^{s} + 1)^{2}"),
         (sp.Pow(t**s, b, evaluate=False), "(t^{s})^{b}"),

@@ -29,10 +29,10 @@ def test_hubers_constant_for_location(ellipsym):
     assert found["reachable"][0] == pytest.approx(2 / np.pi, abs=1e-5)
 
 
-@pytest.mark.parametrize(("is_complex", "weight"), [(False, "min(1, c/t)"), (True, "student")])
+@pytest.mark.parametrize(("is_complex", "weight"), [(False, "huber"), (True, "student")])
 def test_simulation_finds_the_efficiency_asked_for(is_complex, weight):
     model = es.model("gaussian", dim=2, complex=is_complex)
-    tuned = es.tune(model, weight, efficiency=0.85, between=(2.5, 9) if "c" in weight else None)
+    tuned = es.tune(model, weight, efficiency=0.85)
     rng = np.random.default_rng(1)
     data = rng.normal(size=(1500, 150, 2)) + (1j * rng.normal(size=(1500, 150, 2)) if is_complex else 0)
     errors = [

@@ -81,11 +81,11 @@ def report(
             each.at({name: values[name] for name in names}) for each, names in zip(chosen, own, strict=True)
         ],
         expectations=expectations or (),
-        samples=samples and [read_count(count, "--samples") for count in samples.split(",")],
+        samples=None if samples is None else [read_count(count, "--samples") for count in samples.split(",")],
         scatter=scatter,
         constraint=constraint,
         sweep={name: texts for name, texts in lists.items() if len(texts) > 1},
-        runs=runs and read_count(runs, "--runs"),
+        runs=None if runs is None else read_count(runs, "--runs"),
         seed=seed,
         centre=centre,
         jobs=jobs,
@@ -107,7 +107,7 @@ def _print_bounds(result: "Report") -> None:
     if not survey.table:
         return
     axis = survey.sweep.name or "M"
-    fixed = {"N": survey.example.dim, **dict(survey.example.settings), "M": survey.samples}
+    fixed = {"N": survey.example.N, **dict(survey.example.settings), "M": survey.samples}
     fixed |= {"power": survey.example.power} if survey.example.power else {}
     facts = [f"{name} = {float(value):.10g}" for name, value in fixed.items() if name != axis]
     facts += [f"scatter {survey.scatter_name or 'as given'}", survey.constraint.statement]
