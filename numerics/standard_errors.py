@@ -109,6 +109,13 @@ def shape_errors(scatter: np.ndarray, constraint: Constraint, sigma1: np.ndarray
     return _parts(covariance.variances(sigma1), covariance.pseudo_variances(sigma1))
 
 
+def shown_digits(value: complex, error: complex | None, least: int = 5) -> int:
+    """The significant digits that show a value down to its standard error, as under a large offset."""
+    if error is None or not (abs(error) > 0 and abs(value) > abs(error)):
+        return least
+    return int(np.clip(np.log10(abs(value)) - np.log10(abs(error)) + 3, least, 16))
+
+
 def _parts(variances: np.ndarray, pseudo_variances: np.ndarray) -> np.ndarray:
     real, imaginary = (
         np.sqrt(np.maximum(variances + sign * pseudo_variances.real, 0) / 2) for sign in (1, -1)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ellipsym.numerics.diagnostics import Diagnostics, Plane, Quantiles, diagnostics
 from ellipsym.numerics.fit_result import Fit
+from ellipsym.numerics.standard_errors import shown_digits
 from ellipsym.reports.document import (
     Block,
     Code,
@@ -176,7 +177,11 @@ def _cells(
     for name, part in [("", np.real)] if is_real else [(" (real)", np.real), (" (imaginary)", np.imag)]:
         cells: list[Text] = []
         for values, errors in columns.values():
-            cells += [number(part(values[place])), None if errors is None else number(part(errors[place]), 2)]
+            value, error = part(values[place]), None if errors is None else part(errors[place])
+            cells += [
+                number(value, shown_digits(value, error, 4)),
+                None if error is None else number(error, 2),
+            ]
         yield name, cells
 
 

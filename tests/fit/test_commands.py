@@ -30,6 +30,11 @@ def test_fit_names_the_outliers_and_draws_them(ellipsym, table, tmp_path):
     assert "<svg" in (tmp_path / "fit.svg").read_text()
 
 
+def test_a_location_is_printed_down_to_its_standard_error(ellipsym, tmp_path):
+    np.save(tmp_path / "far.npy", 1e9 + np.array([0.0, 0.25, 0.5, 0.75, 1.125]))
+    assert "1000000000.5" in ellipsym("fit", tmp_path / "far.npy", "--estimator", "sample").out
+
+
 def test_exit_statuses(ellipsym, table):
     assert ellipsym("fit", table[0], "--columns", "3").status == 2
     assert ellipsym("fit", table[0], "--set", "s=1").status == 2

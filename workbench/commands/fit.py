@@ -149,7 +149,10 @@ def _print_fit(result: "Fit") -> None:
 
 
 def _entry(values: Any, errors: Any, place: int | tuple[int, int]) -> str:
+    from ellipsym.numerics.standard_errors import shown_digits
+
     value, error = values[place], None if errors is None else errors[place]
+    digits = shown_digits(value, error)
     if not value.imag and not (error is not None and error.imag):
-        return f"{value.real:.5g}" + ("" if error is None else f" ({error.real:.2g})")
-    return f"{value:.5g}" + ("" if error is None else f" ({error.real:.2g}, {error.imag:.2g})")
+        return f"{value.real:.{digits}g}" + ("" if error is None else f" ({error.real:.2g})")
+    return f"{value:.{digits}g}" + ("" if error is None else f" ({error.real:.2g}, {error.imag:.2g})")
