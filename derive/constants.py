@@ -33,7 +33,7 @@ class GeneratorConstants(Constants):
             "normaliser": ("c", self._normaliser),
             "psi": (r"\psi(t)", self._psi),
             "density": (r"p_{Q}(t)", self._density),
-            **{name: (symbol, lambda name=name: moment(name)) for name, (symbol, _) in MOMENTS.items()},  # type: ignore[misc]
+            **{name: (symbol, lambda name=name: moment(name)) for name, (symbol, _) in MOMENTS.items()},
             "A": (
                 "A",
                 lambda: self._information("A", "A is the second moment of Qψ(Q), over its Gaussian value."),
@@ -58,7 +58,7 @@ class GeneratorConstants(Constants):
         return replace(quantity, steps=(*self._mass.steps, *quantity.steps), check=self._mass.check)
 
     def _normaliser(self) -> Quantity:
-        why = "In polar coordinates, 1/c is the mass times half the area of the unit sphere."
+        why = "In polar coordinates, its inverse is the mass times half the area of the unit sphere."
         return self._over_mass(gamma(self.model.h) * Power(sp.pi, -self.model.h), why)
 
     def _density(self) -> Quantity:

@@ -13,7 +13,7 @@ import mpmath as mp
 import sympy as sp
 
 from ellipsym.derive.errors import InputError
-from ellipsym.derive.functions import Power, mixture, tau
+from ellipsym.derive.functions import Power, mixture, substitute, tau
 from ellipsym.derive.special import FUNCTIONS, SATURATING, VANISHING
 from ellipsym.derive.texture import Texture
 
@@ -128,7 +128,7 @@ def _operation(expr: sp.Basic) -> tuple[Callable[[Sequence[Reading]], Reading], 
         return lambda sides: (relation(sides[0][0], sides[1][0]), 0), expr.args
     if isinstance(expr, sp.And | sp.Or | sp.Not):
         join = {sp.And: all, sp.Or: any, sp.Not: lambda parts: not any(parts)}[type(expr)]
-        return lambda parts: (join(value for value, _ in parts), 0), expr.args  # type: ignore[operator]
+        return lambda parts: (join(value for value, _ in parts), 0), expr.args
     if expr in (sp.true, sp.false):
         return lambda _: (bool(expr), 0), ()
     if not expr.args:
@@ -223,6 +223,17 @@ def compiled(expr: sp.Basic, variables: tuple[sp.Symbol, ...]) -> Formula:
     return Formula(expr, variables)
 
 
+@lru_cache(maxsize=2048)
+def _orders(expr: sp.Basic) -> tuple[sp.Expr, ...]:
+    """The short rational sums in an expression that holds special functions."""
+    sums = expr.atoms(sp.Add) if expr.has(sp.Function) else ()
+    return tuple(
+        each
+        for each in sums
+        if all(part.exp in (-1, 2) for part in each.atoms(sp.Pow)) and not each.has(sp.Function)
+    )
+
+
 def real_if_close(value: Any) -> Any:
     """Drop an imaginary part that is only rounding."""
     if isinstance(value, mp.mpc) and abs(value.imag) <= 1000 * mp.eps * abs(value.real):
@@ -233,6 +244,12 @@ def real_if_close(value: Any) -> Any:
 def evaluate(expr: sp.Basic, point: Mapping[sp.Symbol, Any] | None = None, *, digits: int = 15) -> Any:
     """The value of `expr` at `point` to `digits` digits: NaN at a pole, and a bool for a condition."""
     point = point or {}
+    if point and (orders := _orders(expr)):
+        # An order such as 1 - N/2 is exactly 0 at N = 2, which no precision could tell from cancellation.
+        exact = {
+            symbol: sp.S(value) for symbol, value in point.items() if isinstance(value, int | sp.Rational)
+        }
+        expr = substitute(expr, {order: sp.S.Zero for order in orders if order.xreplace(exact) == 0})
     symbols = tuple(symbol for symbol in point if symbol in expr.free_symbols)
     formula, values = compiled(expr, symbols), [point[symbol] for symbol in symbols]
     with mp.workdps(digits + 3):

@@ -208,8 +208,8 @@ class Analysis:
 
     @staticmethod
     def _ratio(first: Growth, second: Growth) -> Growth:
-        differences = (first.power - second.power, first.log_power - second.log_power)
-        return Growth(sp.S.One, *map(sp.expand, differences), first.exponent - second.exponent)
+        powers, logs = sp.expand(first.power - second.power), sp.expand(first.log_power - second.log_power)
+        return Growth(sp.S.One, powers, logs, first.exponent - second.exponent)
 
     def _whichever_leads(self, first: Growth, second: Growth) -> Growth:
         coefficient = self._common_sign(first, second)

@@ -155,7 +155,7 @@ def check(
                 return None
             unanswered = True
             continue
-        value = within(SECONDS, lambda point=point: evaluate(formula, {**point, **known}))  # type: ignore[misc]
+        value = within(SECONDS, lambda point=point: evaluate(formula, {**point, **known}))
         if value is None or (mp.isnan(value) and mp.isfinite(expected)):
             continue
         if not agree(value, expected, CHECK_DIGITS):

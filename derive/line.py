@@ -134,12 +134,12 @@ def _tolerance() -> Any:
 
 
 def _panels(function: Function, survey: Survey, beside: Any) -> tuple[Any, Any]:
-    """Gauss-Legendre on panels that widen away from the peaks, halving each panel until it agrees with its halves."""
+    """Gauss-Legendre on panels that widen away from the peaks, each halved until its halves agree."""
     low, high = survey.span()
     top = mp.exp(max(survey.heights.values()))
     xs = [low]
     for x in sorted(x for x in survey.heights if low < x < high):
-        nearest = min(survey.widths, key=lambda mode, x=x: abs(x - mode))  # type: ignore[misc]
+        nearest = min(survey.widths, key=lambda mode, x=x: abs(x - mode))
         widest = min(max(4 * survey.widths[nearest], abs(x - nearest)), 1 + min(abs(x), abs(xs[-1])) / 2)
         if x - xs[-1] > widest:
             xs.append(x)

@@ -133,7 +133,7 @@ class Pairing:
         return self.with_definitions(replace(mean, definitions=implicit))
 
     def jumps(self, weight: sp.Expr) -> bool:
-        """Whether a weight jumps. Its derivative then holds a Dirac mass, which integration by parts counts."""
+        """Whether a weight jumps. Its derivative then has a Dirac mass, which integrating by parts counts."""
         if not any(jumps(substitute(weight, point), sp.oo, Domain()) for point in self.sample_points):
             return False
         if jumps(self.model.g, self.model.upper, self.model.domain) is not False:

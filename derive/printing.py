@@ -123,7 +123,7 @@ class _PaperPrinter(LatexPrinter):
         front = [factor for factor in factors if factor not in bulky]
         if not (below and bulky):
             whole = expr if factors == expr.args else sp.Mul(*factors, evaluate=False)
-            return super()._print_Mul(whole) if whole.is_Mul else self._print(whole)
+            return super()._print_Mul(whole) if whole.is_Mul or whole is expr else self._print(whole)
         bulky.sort(key=lambda factor: (isinstance(factor, sp.Integral), sp.default_sort_key(factor)))
         bracketed = (rf"\left({self._print(f)}\right)" if f.is_Add else self._print(f) for f in bulky)
         return " ".join([self._print(sp.Mul(*front, evaluate=False)), *bracketed])

@@ -1,4 +1,4 @@
-"""Conditions on a weight: Maronna's for a solution to exist, and those of the complex paper's Theorem IV.1."""
+"""Conditions on a weight: Maronna's for a solution to exist, and the complex paper's in Theorem IV.1."""
 
 from collections.abc import Callable
 from contextlib import suppress

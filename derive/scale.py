@@ -93,10 +93,8 @@ def find_scale(
     trial = {**constants, symbol: sp.S.One} if is_numeric else constants
     equation = expectation(model, scaled, known=trial, numeric=numeric, digits=3)
     why = "σ solves E{φ(σQ)} = N, with φ(t) = t u₂(t)."
-    coefficient, degree = (
-        monomial(equation.expr.xreplace({symbol: t})) if equation.form == "closed" else (None, None)
-    )
-    if degree is not None and not coefficient.has(*constants, sp.S.NaN):
+    coefficient, degree = monomial(equation.expr.xreplace({symbol: t}))
+    if equation.form == "closed" and degree is not None and not coefficient.has(*constants, sp.S.NaN):
         if (rises := positive(degree, model.domain)) is sp.false:
             raise InputError(NO_SOLUTION)
         scale = Scale.exact(tidy(power(model.N / coefficient, 1 / degree)), why, digits)

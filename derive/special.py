@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 import mpmath as mp
+from mpmath.libmp import from_man_exp, mpf_exp, to_fixed
 
 
 def besselk(order: Any, x: Any) -> Any:
@@ -21,16 +22,25 @@ def _besselk(order: Any, x: Any, prec: int) -> Any:
         # The error is exp(-2πd/step) times the growth within a strip of half-width d < π/2.
         strip = min(mp.mpf(1.3), mp.sqrt(1.4 * prec / curvature))
         step = 2 * mp.pi * strip / (0.7 * prec + 10 + curvature * strip**2 / 2)
-        total = mp.mpf(0)
-        for direction, start in ((step, peak), (-step, peak - step)):
-            u, grown, ratio = start, mp.exp(start), mp.exp(direction)
-            while True:
-                term = mp.exp(order * u - x * (grown + 1 / grown) / 2)
-                total += term
-                if mp.mag(term) < mp.mag(total) - prec - 8:
-                    break
-                u, grown = u + direction, grown * ratio
-        return total * step / 2
+        rising, falling = x * mp.exp(peak) / 2, x * mp.exp(-peak) / 2
+        total = (
+            sum(_fixed_sum(order * move, rising, falling, mp.exp(move), prec) for move in (step, -step)) + 1
+        )
+        return total * mp.exp(order * peak - rising - falling) * step / 2
+
+
+def _fixed_sum(slope: Any, rising: Any, falling: Any, ratio: Any, prec: int) -> Any:
+    """Σ exp(k slope - rising (ratio^k - 1) - falling (ratio^-k - 1)) over k ≥ 1, in integers for speed."""
+    bits = mp.mp.prec + max(0, -mp.mag(falling))
+    gain, a, b, up, down = (
+        int(mp.ldexp(value, bits)) for value in (slope, rising, falling, ratio, 1 / ratio)
+    )
+    level, total, term = a + b, 0, 1
+    while term:
+        level, a, b = level + gain, a * up >> bits, b * down >> bits
+        term = to_fixed(mpf_exp(from_man_exp(level - a - b, -bits), prec + 10), prec + 10)
+        total += term
+    return mp.ldexp(total, -prec - 10)
 
 
 def _lerchphi(z: Any, s: Any, a: Any) -> Any:

@@ -39,7 +39,7 @@ class Texture:
         return inverse, log, weight, float(inverse), float(log), float(mp.log(abs(weight)))
 
     def _on_lattice(self, order: Any, x: Any, centre: int) -> Any:
-        """The trapezoid rule over the nodes that matter, which floats pick out. None if it does not settle."""
+        """The trapezoid rule over the nodes that matter, which floats pick out. None if it fails."""
         depth, rough_order, rough_x = mp.mp.prec * math.log(2), float(order), float(x)
 
         @cache

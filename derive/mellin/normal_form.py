@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import TypeAlias
 
 import sympy as sp
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
@@ -68,7 +69,7 @@ class Term:
 
 
 Sum = tuple[Term, ...]
-Base = sp.Expr | Sum
+Base: TypeAlias = sp.Expr | Sum
 
 
 def as_expr(base: Base) -> sp.Expr:
@@ -172,7 +173,7 @@ class NormalForm:
             elif logarithm is None:
                 result = result.times(Power(sp.E, term.coefficient))
             else:
-                sign, function = logarithm.as_coeff_Mul()  # type: ignore[union-attr]
+                sign, function = logarithm.as_coeff_Mul()
                 result *= self.term(function.args[0]) ** (sign * term.coefficient)
         return result
 

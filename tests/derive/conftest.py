@@ -1,5 +1,7 @@
 """A reference that shares no code with the engine: SciPy's quadrature of the definitions, in log t."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy import integrate
@@ -24,7 +26,7 @@ def reference_moments(g, h, upper=np.inf, breaks=()):
         edges += [np.log(upper)] if upper < np.inf else []
         return sum(
             integrate.quad(integrand, a, b, epsabs=0, epsrel=1e-11, limit=200, full_output=1)[0]
-            for a, b in zip(edges, edges[1:], strict=False)
+            for a, b in pairwise(edges)
         )
 
     with np.errstate(all="ignore"):

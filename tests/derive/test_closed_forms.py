@@ -91,6 +91,12 @@ def test_expectations_with_textbook_values(generator, f, point, expected):
     assert float(evaluate(quantity.expr, at)) == pytest.approx(expected, rel=1e-12)
 
 
+def test_a_general_formula_holds_where_one_of_its_orders_is_zero(moments_by_scipy):
+    quantity = es.expectation(es.model("exp(-0.3*sqrt(t))*(1+t)"), "Q*psi**2")
+    expected = moments_by_scipy(lambda t: np.exp(-0.3 * np.sqrt(t)) * (1 + t), 1)["E_Qpsi2"]
+    assert float(evaluate(quantity.expr, {N: 2})) == pytest.approx(expected, rel=1e-8)
+
+
 def test_conditions_come_with_a_users_expectation():
     assert [str(c) for c in es.expectation(es.model("gaussian"), "exp(c*Q)").conditions] == ["2*c < 1"]
 

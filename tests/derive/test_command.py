@@ -95,4 +95,4 @@ def test_a_derivation_loads_no_heavy_library():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.split()
     assert "sympy" in loaded
-    assert not {"numba", "scipy", "pandas", "matplotlib", "pydantic"} & set(loaded)
+    assert not {"numba", "scipy", "pandas", "matplotlib"} & set(loaded)

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy import integrate, optimize, stats
@@ -18,7 +20,7 @@ def theorem_by_scipy(law, u2, u1, dim, is_complex, kinks=()):
         edges = [1e-12, *sorted([0.3, 1, 3, 10, 100, *(k / sigma for k in kinks)]), np.inf]
         parts = (
             integrate.quad(lambda q: f(sigma * q) * law(q), a, b, full_output=1)[0]
-            for a, b in zip(edges, edges[1:], strict=False)
+            for a, b in pairwise(edges)
         )
         return sum(parts)
 
