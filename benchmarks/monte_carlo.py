@@ -1,7 +1,7 @@
 """The cost of a Monte Carlo trial, against statsmodels' cov_tyler and plain NumPy in the same run.
 
 Each peer's tolerance is the loosest at which its worst relative error is within 1e-8. Times are the least of
-several turns, in processor time on one core; the two-core figure is in wall time.
+several turns, in processor time on one core; the two-core figure is in wall time. Peak memory needs Linux.
 """
 
 import subprocess
@@ -23,10 +23,10 @@ COMPLEX = es.model("student", dim=3, complex=True, values={"lambda": 4, "eta": 1
 PAPER = {"scatter": "toeplitz:0.8", "centre": "mean"}
 FIVE = ["sample", "tyler", "huber(0.9)", "huber(0.5)", "huber(0.1)"]
 MEMORY_PROBE = """
-import resource, sys, ellipsym as es
+import sys, ellipsym as es
 model = es.model("student", dim=8, values={"lambda": 3}, power=4)
 es.simulate(model, 24, sys.argv[2:], scatter="toeplitz:0.8", centre="mean", runs=int(sys.argv[1]), jobs=2)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024)
 """
 
 
@@ -102,10 +102,10 @@ def complex_paper():
 def scaling():
     print("The five estimators, by es.simulate")
     steps = [
-        lambda jobs=jobs: es.simulate(STUDENT, 24, FIVE, **PAPER, runs=200_000, jobs=jobs) for jobs in (1, 2)
+        lambda jobs=jobs: es.simulate(STUDENT, 24, FIVE, **PAPER, runs=10**6, jobs=jobs) for jobs in (1, 2)
     ]
-    one, two = least_times(*steps, clock=time.perf_counter, turns=3)
-    print(f"  200000 runs: {one:.2f} s on one core, {two:.2f} s on two, ratio {one / two:.2f} (target 1.8)")
+    one, two = least_times(*steps, clock=time.perf_counter, turns=2)
+    print(f"  10⁶ runs: {one:.2f} s on one core, {two:.2f} s on two, ratio {one / two:.2f} (target 1.8)")
     for runs in (50_000, 1_000_000):
         peak = subprocess.check_output([sys.executable, "-c", MEMORY_PROBE, str(runs), *FIVE], text=True)
         print(f"  peak memory at {runs} runs: {float(peak):.0f} MB (target: flat, and under 500)")

@@ -15,6 +15,7 @@ from ellipsym.derive.limits import within
 from ellipsym.derive.model import Model
 from ellipsym.derive.printing import latex
 from ellipsym.derive.reading import read_formula
+from ellipsym.derive.scatter_names import named_correlation
 from ellipsym.derive.shape_covariance import coordinates, shape_covariance_matrix
 from ellipsym.derive.symbols import M, Q, t
 
@@ -55,7 +56,7 @@ class BoundFormulas:
     def to_json(self) -> dict[str, Any]:
         return {
             "model": self.model.to_json(),
-            "constraint": self.constraint.statement,
+            "constraint": self.constraint.label,
             **self.generator.to_json(),
             "matrices": {name: matrix_json(matrix) for name, matrix in self.matrices.items()},
         }
@@ -147,9 +148,8 @@ def _entry_rule(source: Any, is_complex: bool) -> Any:
         return lambda i, j: sp.Symbol(
             f"Sigma_{i + 1}{j + 1}", positive=i == j or None, real=not is_complex or i == j or None
         )
-    kind, _, argument = (part.strip() for part in str(source).partition(":"))
-    if kind.lower() not in ("identity", "toeplitz"):
+    if (argument := named_correlation(source)) is None:
         raise InputError("For matrices of formulas, the scatter is identity, toeplitz:RHO or a SymPy matrix.")
     names = {argument: sp.Symbol(argument, real=True)} if argument.isidentifier() else {"j": sp.I, "i": sp.I}
-    rho = read_formula(argument, names, closed=True) if kind.lower() == "toeplitz" else sp.S.Zero
+    rho = read_formula(argument, names, closed=True)
     return lambda i, j: sp.expand(rho ** (i - j))

@@ -5,6 +5,9 @@ from pathlib import Path
 
 from ellipsym.derive.errors import InputError
 
+#: The version of every results.json.
+RESULTS_FORMAT = 1
+
 
 def read_text(path: Path) -> str:
     """The file as UTF-8 text, less any byte-order mark."""
@@ -28,3 +31,10 @@ def write_whole(path: Path, content: str | bytes) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def require_writable(out: Path | str) -> None:
+    """Refuse now what would otherwise fail only after the work."""
+    nearest = next(path for path in (Path(out), *Path(out).absolute().parents) if os.path.lexists(path))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"Cannot write in {out}: {nearest} is not a folder that can be written to.")

@@ -68,10 +68,6 @@ class mixture(sp.Function):
     def free_symbols(self) -> set[sp.Symbol]:
         return set().union(*(arg.free_symbols for arg in self.args)) - {tau}
 
-    def as_integral(self) -> sp.Integral:
-        order, x, density, upper = self.args
-        return sp.Integral(tau**-order * sp.exp(-x / tau) * density, (tau, 0, upper))
-
     def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
         order, x, density, upper = self.args
         if order.has(symbol) or upper.has(symbol):

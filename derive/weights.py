@@ -69,6 +69,12 @@ class Estimator:
     location_weight: sp.Expr | str | None = None
     settings: tuple[tuple[str, sp.Expr], ...] = ()
 
+    @property
+    def name(self) -> str:
+        """The label as typed, and whatever else tells this estimator from another with that label."""
+        location = [] if self.location_weight is None else [f"u1 = {self.location_weight}"]
+        return ", ".join([self.label, *(f"{name} = {value}" for name, value in self.settings), *location])
+
     def _read(self, source: Any, model: Model | None) -> sp.Expr:
         return substitute(read_formula(source, model.symbols if model else {}), {})
 
@@ -95,6 +101,10 @@ class Estimator:
         """The weights, with a value for each constant that has one."""
         if self.kind == "rank":
             raise InputError(f"{self.label} is an R-estimator: it has scores, not weights.")
+        if self.kind == "joint-ml":
+            raise InputError(
+                "joint-ml runs only in a simulation. On data, `select` fits Student's parameters."
+            )
         values = {parameter(name): value for name, value in self.settings} | (model.point if model else {})
         values |= {} if dim is None else {N: sp.Integer(dim)}
         taken = {*(model.symbols if model else ()), *self.constant_names()}
@@ -226,6 +236,8 @@ def estimator(source: "str | sp.Expr | Estimator", location_weight: str | sp.Exp
             usage = f"{kind}({KINDS[kind]})" if KINDS[kind] else kind
             raise InputError(f"Write the estimator {kind} as {usage}.")
         return Estimator(source, kind, argument, location_weight=location_weight)
+    if kind == "joint-ml":
+        return Estimator(str(source), kind)
     if match and match[1] not in ("t", "N") and "t" not in re.findall(r"[A-Za-z]+", source):
         hint = suggestion(kind, KINDS) or f" The estimators are {', '.join(KINDS)}, or a formula in t."
         raise InputError(f"There is no estimator '{source}'.{hint}")

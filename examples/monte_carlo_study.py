@@ -12,4 +12,4 @@ for point in study.points:
         shape = performance.shape
         print(f"  {name:16} {shape.index:.4f} ± {shape.se:.4f}, asymptotically {shape.asymptotic.index:.4f}")
 
-print(es.write_study(study, "out/monte-carlo-study"))
+print(es.write(study, "out/monte-carlo-study"))

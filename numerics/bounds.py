@@ -80,7 +80,7 @@ class Bounds:
     def to_json(self, *, matrices: bool = False) -> dict[str, Any]:
         return {
             "model": self.model.to_json(),
-            "constraint": self.constraint.statement,
+            "constraint": self.constraint.label,
             "unknown": list(self.unknown),
             "points": [point.to_json(matrices=matrices) for point in self.points],
         }

@@ -57,7 +57,9 @@ def fit(
     chosen = read_estimator(estimator, location_weight)
     rule = read_constraint(constraint)
     rule.require_fit(dim)
-    model = None if model is None else with_dimension(model, dim)
+    if model is not None:
+        model = with_dimension(model, dim)
+        model.require_numeric()
     about = read_centre(centre, table)
     kind = about if isinstance(about, str) else "known"
     weights = _weights(chosen, dim, is_complex, model)
@@ -87,7 +89,7 @@ def fit(
         return None if array is None else array.reshape((*batch, *array.shape[1:]))[()]
 
     return Fit(
-        estimator=chosen.label,
+        estimator=chosen.name,
         centre=kind,
         constraint=rule,
         names=table.names,
@@ -156,7 +158,6 @@ def _weights(estimator: Estimator, dim: int, is_complex: bool, model: Model | No
         return NumericWeights(estimator.weights(dim, is_complex, model), dim)
     if model is None:
         raise InputError("mle needs a model, as in --model student --set lambda=4 --set eta=1.")
-    model.require_numeric()
     return NumericWeights(estimator.weights(dim, is_complex, model), dim, float(model.upper))
 
 

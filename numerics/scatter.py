@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import toeplitz
 
 from ellipsym.derive.errors import InputError
+from ellipsym.derive.scatter_names import named_correlation
 
 MAX_DIM = 2000
 #: How far from symmetric a matrix may be, as a correlation: room for rounding, not for a typing slip.
@@ -22,13 +23,12 @@ def read_scatter(source: ScatterSource, dim: int | None, is_complex: bool) -> ND
     The Toeplitz matrix has first column ρ^k, and a complex ρ makes it Hermitian. A file or an array sets
     the dimension if `dim` is None.
     """
-    kind, _, argument = source.strip().lower().partition(":") if isinstance(source, str) else ("", "", "")
-    if source is None or kind.strip() in ("identity", "toeplitz"):
+    rho = "0" if source is None else named_correlation(source)
+    if rho is not None:
         if dim is None:
             raise InputError("Give the dimension (--dim), or a scatter matrix that sets it.")
         _require_small(dim)
-        rho = _read_correlation(argument) if kind.strip() == "toeplitz" else 0
-        matrix = _toeplitz(rho, dim)
+        matrix = _toeplitz(_read_correlation(rho.lower()), dim)
     elif isinstance(source, str | Path):
         from ellipsym.numerics.tables import read_table
 

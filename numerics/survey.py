@@ -15,6 +15,7 @@ from ellipsym.derive.functions import mixture
 from ellipsym.derive.information import Information
 from ellipsym.derive.limits import within
 from ellipsym.derive.model import Model
+from ellipsym.derive.scatter_names import named_correlation
 from ellipsym.derive.weights import Estimator
 from ellipsym.numerics.bound_arrays import BoundArrays, Indices
 from ellipsym.numerics.efficiency import Efficiencies, Yardstick
@@ -23,7 +24,6 @@ from ellipsym.numerics.generator_information import generator_information, sampl
 from ellipsym.numerics.rank_variance import rank_sigma1
 from ellipsym.numerics.scatter import ScatterSource, read_scatter
 from ellipsym.numerics.shapes import ShapeCovariance
-from ellipsym.numerics.studies.study import names_scatter
 
 if TYPE_CHECKING:
     from ellipsym.numerics.studies.results import Simulation
@@ -67,9 +67,9 @@ class Survey:
 
     @cached_property
     def efficiencies(self) -> dict[str, dict[float, Efficiencies]]:
-        """By the estimator's label."""
+        """By the estimator's name."""
         return {
-            each.label: dict(self._efficiency_curve(each)) for each in self.estimators if self.floats_agree
+            each.name: dict(self._efficiency_curve(each)) for each in self.estimators if self.floats_agree
         }
 
     @cached_property
@@ -83,10 +83,10 @@ class Survey:
             if model is not None:
                 if (slow := within(SECONDS, lambda: generator_information(model))) is None:
                     return None
-                pair = (
+                fast, exact = (
                     (each.location, each.a2, each.scale) for each in (_yardstick(model).information, slow)
                 )
-                return bool(np.allclose(*pair, rtol=AGREEMENT, atol=0))
+                return bool(np.allclose(fast, exact, rtol=AGREEMENT, atol=0))
         return False
 
     @property
@@ -134,29 +134,33 @@ class Survey:
         """With a simulation at the table's points. `arguments` are `simulate`'s, such as `runs`."""
         from ellipsym.numerics.studies.simulate import simulate  # it loads Numba
 
-        if any(each.location_weight is not None or each.settings for each in self.estimators):
-            raise InputError(
-                "A simulation takes each estimator whole, as in student(4): with no --location-weight, and "
-                "no constant from --set."
-            )
-        name, labels = self.sweep.name, [each.label for each in self.estimators]
+        name, estimators = self.sweep.name, self.estimators
         marks = [mark for mark in self.sweep.marks if self.sweep.member(self.example, mark)]
         arguments |= {"scatter": self.scatter_name or self.scatter, "constraint": self.constraint.label}
         if name is None:
-            return replace(self, simulation=simulate(self.example, [*map(int, marks)], labels, **arguments))
+            return replace(
+                self, simulation=simulate(self.example, [*map(int, marks)], estimators, **arguments)
+            )
         family = self.example.without(name)
         return replace(
-            self, simulation=simulate(family, self.samples, labels, sweep={name: marks}, **arguments)
+            self, simulation=simulate(family, self.samples, estimators, sweep={name: marks}, **arguments)
         )
 
     def to_json(self) -> dict[str, Any]:
-        name = self.sweep.name or "M"
+        name = self.sweep.name
         return {
             "example": self.example.to_json(),
             "samples": self.samples,
             "scatter": self.scatter_name,
-            "constraint": self.constraint.statement,
-            "points": [{"values": {name: x}, "bounds": bounds.to_json()} for x, bounds in self.table.items()],
+            "constraint": self.constraint.label,
+            "points": [
+                {
+                    "values": {name: x} if name else {},
+                    "samples": self.samples if name else int(x),
+                    "bounds": bounds.to_json(),
+                }
+                for x, bounds in self.table.items()
+            ],
             "simulation": self.simulation and self.simulation.to_json(),
         }
 
@@ -175,7 +179,7 @@ def survey(
     lists: list[tuple[str | None, Sequence[Any]]] = [*sweep.items(), *[(None, counts)] * (len(counts) > 1)]
     if len(lists) > 1 or not all(0 < len(values) <= MOST_MARKS for _, values in lists):
         raise InputError(f"A report plots against one parameter, or against M, at up to {MOST_MARKS} values.")
-    name = scatter if names_scatter(scatter) else None
+    name = None if named_correlation(scatter) is None else str(scatter)
     if name is None:
         model = model.at(dim=len(read_scatter(scatter, model.dim, model.is_complex)))
     # Every listed value must give a model; the middle one stands as the example.

@@ -4,6 +4,7 @@ A `str` is always plain text, and is escaped. Markup enters only through `Math` 
 whose LaTeX is ours or comes from `printing.latex`, never from a user.
 """
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from typing import Any, Literal
 import mpmath
 import sympy as sp
 
+from ellipsym.derive.files import RESULTS_FORMAT
 from ellipsym.derive.printing import latex
 
 
@@ -187,3 +189,9 @@ def walk(blocks: Sequence[Block]) -> Iterator[Block]:
         yield block
         if isinstance(block, Section):
             yield from walk(block.blocks)
+
+
+def results_file(result: Any, stem: str = "results") -> dict[str, str | bytes]:
+    """A result as the JSON file that goes beside its report."""
+    document = {"format": RESULTS_FORMAT, **result.to_json()}
+    return {f"{stem}.json": json.dumps(document, indent=1, allow_nan=False) + "\n"}

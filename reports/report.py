@@ -9,6 +9,7 @@ import sympy as sp
 
 from ellipsym.derive.derivation import Derivation, derivation
 from ellipsym.derive.errors import InputError
+from ellipsym.derive.files import require_writable
 from ellipsym.derive.model import Model
 from ellipsym.derive.weights import Estimator
 from ellipsym.derive.weights import estimator as read_estimator
@@ -26,7 +27,7 @@ from ellipsym.reports.sections.generator import (
 )
 from ellipsym.reports.sections.survey_bounds import bounds_section
 from ellipsym.reports.tex import check_style
-from ellipsym.reports.write import Written, require_writable, write
+from ellipsym.reports.write import Written, write
 
 ESTIMATORS = ("sample", "tyler")
 #: The real paper's. At the identity, the CCRB and the CSCRB would be one curve.
@@ -49,8 +50,8 @@ class Report:
         return {
             **self.derivation.to_json(),
             **self.survey.to_json(),
-            "estimators": {each.estimator.label: each.to_json() for each in self.assessments},
-            "files": self.written and self.written.to_json(),
+            "estimators": {each.estimator.name: each.to_json() for each in self.assessments},
+            "written": self.written and self.written.to_json(),
         }
 
     def __repr__(self) -> str:
@@ -91,7 +92,7 @@ def report(
     if out is not None:
         require_writable(out)
     chosen = [read_estimator(each) for each in ([estimators] if isinstance(estimators, str) else estimators)]
-    chosen = list({each.label: each for each in chosen}.values())
+    chosen = list({each.name: each for each in chosen}.values())
     if len(chosen) > MOST_ESTIMATORS:
         raise InputError(f"A report compares up to {MOST_ESTIMATORS} estimators, not {len(chosen)}.")
     expectations = tuple(expectations)
@@ -120,7 +121,7 @@ def report(
         *_simulation_section(numbers),
         derivation_section(general, [(title_of(each.estimator), found) for each, found in derived]),
         checks_section(
-            general, [(Code(each.estimator.label), found) for each, found in derived], numbers.is_slow
+            general, [(Code(each.estimator.name), found) for each, found in derived], numbers.is_slow
         ),
     ]
     document = Document(title or _title(model), sections, _abstract(general, numbers), _result_files(numbers))

@@ -15,6 +15,8 @@ from ellipsym.reports.html import html_page
 from ellipsym.reports.tex import tex_files
 
 PDF_SECONDS = 300
+#: How every .tex file of a report starts.
+MARK = b"% Written by ellipsym"
 #: Keeps the time and the folder out of the PDF, so that it is the same from run to run.
 _REPRODUCIBLE = r"\pdfinfoomitdate=1 \pdftrailerid{}\pdfsuppressptexinfo=-1 "
 
@@ -60,13 +62,6 @@ def write(
     )
 
 
-def require_writable(out: Path | str) -> None:
-    """Refuse now what would otherwise fail only after the work."""
-    nearest = next(path for path in (Path(out), *Path(out).absolute().parents) if os.path.lexists(path))
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InputError(f"Cannot write in {out}: {nearest} is not a folder that can be written to.")
-
-
 class _NoPdf(Exception):
     pass
 
@@ -107,9 +102,26 @@ def _compile(files: Mapping[str, str | bytes]) -> bytes:
         return (folder / "report.pdf").read_bytes()
 
 
+def _spare_users_files(files: Mapping[str, str | bytes], out: Path) -> None:
+    """A report replaces an earlier report, but never a file that someone wrote under the same name."""
+    is_ours = {
+        name: (out / name).read_bytes().startswith(MARK)
+        for name in files
+        if name.endswith(".tex") and (out / name).is_file()
+    }
+    beside = (
+        [] if "report.tex" in is_ours else [name for name in (*files, "report.pdf") if (out / name).is_file()]
+    )
+    if foreign := [name for name in (*is_ours, *beside) if not is_ours.get(name)]:
+        raise InputError(
+            f"{out / foreign[0]} is not part of an ellipsym report, and would be replaced. Choose another folder."
+        )
+
+
 def _publish(files: Mapping[str, str | bytes], out: Path) -> None:
     """Everything is written beside its place first, so that only renaming is left to go wrong."""
     try:
+        _spare_users_files(files, out)
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=out, prefix=".draft-") as draft:
             _unpack(files, Path(draft))

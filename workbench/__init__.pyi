@@ -1,5 +1,7 @@
 from .derivations import derivation as derivation
+from .derive.bound_formulas import BoundFormulas as BoundFormulas
 from .derive.bound_formulas import bound_formulas as bound_formulas
+from .derive.catalogue import FAMILIES as FAMILIES
 from .derive.claims import verify as verify
 from .derive.claims.verdict import Verdict as Verdict
 from .derive.claims.verdict import Verification as Verification
@@ -11,7 +13,9 @@ from .derive.expectation import expectation as expectation
 from .derive.model import Model as Model
 from .derive.model import model as model
 from .derive.quantity import Quantity as Quantity
+from .derive.structured.formulas import StructuredFormulas as StructuredFormulas
 from .derive.structured.formulas import structured_formulas as structured_formulas
+from .derive.structured.model import StructuredModel as StructuredModel
 from .derive.structured.model import structured_model as structured_model
 from .derive.structured.model_file import read_model_file as read_model_file
 from .derive.weights import Estimator as Estimator
@@ -19,6 +23,7 @@ from .derive.weights import estimator as estimator
 from .numerics.bound_arrays import BoundFunction as BoundFunction
 from .numerics.bounds import Bounds as Bounds
 from .numerics.bounds import bound as bound
+from .numerics.diagnostics import Diagnostics as Diagnostics
 from .numerics.diagnostics import diagnostics as diagnostics
 from .numerics.distribution import Distribution as Distribution
 from .numerics.distribution import distribution as distribution
@@ -34,15 +39,12 @@ from .numerics.structured import structured_bound as structured_bound
 from .numerics.studies.results import Simulation as Simulation
 from .numerics.studies.simulate import simulate as simulate
 from .numerics.studies.study_file import read_study as read_study
-from .reports.papers.reproduce import Reproduction as Reproduction
-from .reports.papers.reproduce import reproduce as reproduce
-from .reports.sections.referee import write_verification as write_verification
-from .reports.sections.study import write_study as write_study
 from .numerics.tuning import Tuning as Tuning
 from .numerics.tuning import tune as tune
+from .reports.papers.reproduce import Reproduction as Reproduction
+from .reports.papers.reproduce import reproduce as reproduce
 from .reports.report import Report as Report
 from .reports.report import report as report
-from .reports.sections.fit import draw_fit as draw_fit
-from .reports.sections.fit import write_fit as write_fit
-from .reports.sections.selection import draw_selection as draw_selection
-from .reports.sections.selection import write_selection as write_selection
+from .reports.results import draw as draw
+from .reports.results import write as write
+from .reports.write import Written as Written

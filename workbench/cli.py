@@ -5,22 +5,23 @@ from importlib import import_module
 
 import typer
 
+from ellipsym.commands.output import print_notes
 from ellipsym.derive.errors import EllipsymError
 
 #: Each names a module of ellipsym.commands, and the function in it that is the command.
-COMMANDS: list[str] = [
-    "bound",
-    "catalogue",
+COMMANDS = [
     "derive",
-    "fit",
+    "bound",
     "report",
-    "sample",
-    "select",
     "structured",
+    "fit",
+    "select",
     "tune",
-    "verify",
+    "sample",
     "simulate",
+    "verify",
     "reproduce",
+    "catalogue",
 ]
 
 
@@ -43,5 +44,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         build_app()(arguments, prog_name="ellipsym")
     except EllipsymError as error:
-        print(f"ellipsym: {error}", file=sys.stderr)
+        print_notes([str(error)])
         sys.exit(error.exit_status)

@@ -18,6 +18,7 @@ from ellipsym.derive.claims.trial import DIGITS, PROOF_DIGITS, Outcome, Sides, T
 from ellipsym.derive.claims.verdict import Verdict, Word
 from ellipsym.derive.conditions import essential
 from ellipsym.derive.domain import Domain, Point, describe, holds, restated
+from ellipsym.derive.errors import NoAnswerError
 from ellipsym.derive.evaluate import evaluate
 from ellipsym.derive.limits import within
 from ellipsym.derive.symbols import N
@@ -35,6 +36,8 @@ class Judge:
 
     def __init__(self, statement: Statement, *, explains: bool = True) -> None:
         self.statement, self.explains, self.started = statement, explains, time.process_time()
+        if statement.estimator and statement.estimator.kind == "rank":
+            raise NoAnswerError("An R-estimator's constants are known too coarsely for a verdict.")
         self.left, self.right = (derived(side, statement) for side in (statement.left, statement.right))
         self.sides, self.domain = Sides(statement), statement.domain
         if statement.limit:

@@ -6,7 +6,7 @@ import sympy as sp
 from sympy.core.symbol import Str
 
 from ellipsym.derive.printing import latex_name
-from ellipsym.derive.reading.matrices import MatrixName, Operator
+from ellipsym.derive.reading.matrices import MatrixName, Operator, scalar
 
 _TEX = {
     "normaliser": "c",
@@ -50,11 +50,16 @@ class ModelFunction(Operator):
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         name, order, argument = self.args
         head = latex_name(name.name) + "'" * order
-        return rf"{head}\left({printer._print(argument)}\right)" + f"^{{{exp}}}" * bool(exp)
+        return rf"{head}\left({printer._print(_unwrapped(argument))}\right)" + f"^{{{exp}}}" * bool(exp)
 
     def _sympystr(self, printer: Any) -> str:
         name, order, argument = self.args
-        return name.name + "'" * order + f"({printer._print(argument)})"
+        return name.name + "'" * order + f"({printer._print(_unwrapped(argument))})"
+
+
+def _unwrapped(argument: sp.Expr) -> sp.Expr:
+    """A 1 × 1 product needs no brackets of its own inside a function's."""
+    return argument.args[0] if isinstance(argument, scalar) else argument
 
 
 class Named(Operator):

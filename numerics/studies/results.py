@@ -9,12 +9,12 @@ from importlib.metadata import version
 from math import inf, isfinite, isnan
 from typing import Any, Literal
 
+from ellipsym.derive.files import RESULTS_FORMAT
 from ellipsym.numerics.bound_arrays import Indices
 from ellipsym.numerics.studies.study import Point, Study
 from ellipsym.numerics.studies.tally import Tally
 from ellipsym.numerics.studies.theory import Expected, Size
 
-FORMAT = 1
 PARTS = ("shape", "location", "scatter")
 #: The bounds on each part, and what they are called in tables.
 BOUNDS = {"shape": {"cscrb": "CSCRB", "ccrb": "CCRB"}, "location": {"location": "bound"}, "scatter": {}}
@@ -131,7 +131,7 @@ class Simulation:
     def to_json(self) -> dict[str, Any]:
         study = self.study
         return {
-            "format": FORMAT,
+            "format": RESULTS_FORMAT,
             "title": study.title,
             **{key: setting for key, setting in study.identity().items() if key not in ("sweep", "samples")},
             "model": study.model.to_json(),

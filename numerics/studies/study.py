@@ -5,22 +5,22 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 from numbers import Integral
-from typing import Any, TypeGuard
+from typing import Any, TypeAlias
 
 import numpy as np
 import sympy as sp
 
-from ellipsym.derive import joint_ml
 from ellipsym.derive.constraints import Constraint, read_constraint
 from ellipsym.derive.errors import InputError, suggestion
 from ellipsym.derive.model import Model
 from ellipsym.derive.reading import read_number
+from ellipsym.derive.scatter_names import named_correlation
 from ellipsym.derive.weights import Estimator, estimator
 from ellipsym.numerics.json_arrays import array_json
 from ellipsym.numerics.scatter import ScatterSource, read_scatter
 from ellipsym.numerics.shapes import normalise
 
-EstimatorSource = str | sp.Expr | Estimator
+EstimatorSource: TypeAlias = str | sp.Expr | Estimator
 
 CENTRES = ("joint", "mean", "zero")
 RUNS, MIN_RUNS, MAX_RUNS = 10_000, 3, 10**9
@@ -94,7 +94,7 @@ def study(
     normalise(matrix, rule)
     if (centre := centre.strip().lower()) not in CENTRES:
         raise InputError(f"The centre is joint, mean or zero, not '{centre}'.{suggestion(centre, CENTRES)}")
-    named = {_name_of(chosen): chosen for chosen in map(_estimator, _listed(estimators))}
+    named = {chosen.name: chosen for chosen in map(estimator, _listed(estimators))}
     if not 0 < len(named) <= MAX_ESTIMATORS:
         raise InputError(f"Name from 1 to {MAX_ESTIMATORS} estimators, such as tyler or huber(0.9).")
     model = model.at(dim=dim)
@@ -103,7 +103,7 @@ def study(
         _points(model, [_sample_count(count, dim) for count in _listed(samples)], sweep or {}),
         named,
         matrix,
-        "identity" if scatter is None else scatter if names_scatter(scatter) else None,
+        "identity" if scatter is None else None if named_correlation(scatter) is None else str(scatter),
         rule,
         centre,
         tuple(_listed(unknown)),
@@ -111,21 +111,6 @@ def study(
         _whole_number("The seed", seed, 0, 2**128),
         title,
     )
-
-
-def _estimator(source: EstimatorSource) -> Estimator:
-    if isinstance(source, str) and source.strip().lower().replace("_", "-") == joint_ml.NAME:
-        return Estimator(source, joint_ml.NAME)
-    return estimator(source)
-
-
-def _name_of(chosen: Estimator) -> str:
-    own_location = [] if chosen.location_weight is None else [f"u1 = {chosen.location_weight}"]
-    return ", ".join([chosen.label, *(f"{name} = {value}" for name, value in chosen.settings), *own_location])
-
-
-def names_scatter(source: Any) -> TypeGuard[str]:
-    return isinstance(source, str) and source.lower().partition(":")[0].strip() in ("identity", "toeplitz")
 
 
 def _listed(items: Any) -> list[Any]:

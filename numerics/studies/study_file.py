@@ -7,8 +7,8 @@ from pydantic import BaseModel, BeforeValidator
 
 from ellipsym.derive.errors import InputError
 from ellipsym.derive.model import model
+from ellipsym.derive.scatter_names import named_correlation
 from ellipsym.derive.toml_file import read_toml
-from ellipsym.numerics.studies.study import names_scatter
 
 
 def _as_list(value: Any) -> Any:
@@ -71,7 +71,7 @@ def read_study(path: Path | str) -> dict[str, Any]:
     A scatter file is looked for beside the study file.
     """
     file = read_toml(path, StudyFile)
-    if isinstance(file.scatter, str) and not names_scatter(file.scatter):
+    if isinstance(file.scatter, str) and named_correlation(file.scatter) is None:
         file.scatter = str(Path(path).parent / file.scatter)
     try:
         return study_arguments(**dict(file))

@@ -22,7 +22,7 @@ def audit_sections() -> list[Section]:
         blocks: list[Block] = [
             opening,
             findings_section(result, "Findings"),
-            verdicts_section(result, "Every equation"),
+            verdicts_section(result, "Every equation", f"verdicts-{field}"),
         ]
         sections.append(Section(f"Audit of the {field} paper", blocks, f"audit-{field}"))
     return sections

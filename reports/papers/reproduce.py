@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from ellipsym.derive.files import require_writable
 from ellipsym.numerics.studies.curves import SURE, bound_curve, error_curve
 from ellipsym.numerics.studies.results import Simulation
 from ellipsym.numerics.studies.simulate import simulate
@@ -25,7 +26,7 @@ from ellipsym.reports.papers.figures import (
 )
 from ellipsym.reports.papers.statements import CLOSE, FAR, Statement, statements
 from ellipsym.reports.sections.study import failures, picture_files, provenance, result_files
-from ellipsym.reports.write import Written, require_writable, write
+from ellipsym.reports.write import Written, write
 
 RUNS = 10_000
 STUDIES = ("student", "gg", "complex-student", "complex-k", "ranks")

@@ -18,6 +18,7 @@ from ellipsym.reports.document import (
     listed,
     paragraph,
     prose,
+    results_file,
 )
 from ellipsym.reports.sections import sweeps
 from ellipsym.reports.sections.bound_theory import bound_theory, constraint_words
@@ -51,7 +52,7 @@ def bound_document(result: Bounds | BoundFormulas) -> Document:
         Section("Cramér–Rao bounds", list(unclashed_blocks(theory, model)), "bounds"),
         _numbers(result) if isinstance(result, Bounds) else _formulas(result),
     ]
-    return Document("Cramér–Rao bounds of an elliptical model", sections, files=sweeps.results_file(result))
+    return Document("Cramér–Rao bounds of an elliptical model", sections, files=results_file(result))
 
 
 def _numbers(bounds: Bounds) -> Section:

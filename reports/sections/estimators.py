@@ -61,7 +61,7 @@ _TITLES = {
 
 def title_of(estimator: Estimator) -> Text:
     is_plain = estimator.kind in _TITLES and estimator.location_weight is None
-    return _TITLES[estimator.kind] if is_plain else ["The estimator ", Code(estimator.label)]
+    return _TITLES[estimator.kind] if is_plain else ["The estimator ", Code(estimator.name)]
 
 
 def marked(constants: Mapping[str, Quantity], names: Sequence[str]) -> list[Quantity]:
@@ -195,7 +195,7 @@ def _table(model: Model, assessments: Sequence[Assessment], survey: Survey) -> T
         if known := [column[name] for column in columns if name in column]:
             cells = (_cell(column.get(name)) for column in columns)
             rows.append([Math(symbol_of(known[0], model)), *cells])
-    header = ["", *(Code(each.estimator.label) for each in assessments)]
+    header = ["", *(Code(each.estimator.name) for each in assessments)]
     return Table(
         ["The estimators' constants at ", example_words(survey.example), "."], header, rows, "estimators"
     )

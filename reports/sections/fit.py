@@ -1,9 +1,7 @@
 """The report section and the picture of a fit."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import astuple
-from pathlib import Path
 
 import numpy as np
 
@@ -27,9 +25,9 @@ from ellipsym.reports.document import (
     number,
     paragraph,
     prose,
+    results_file,
 )
 from ellipsym.reports.sections.bound_theory import constraint_words
-from ellipsym.reports.write import Written, write
 
 #: Beyond this N, a report lists the diagonals of the matrices, and results.json holds the rest.
 WHOLE_MATRIX = 8
@@ -42,23 +40,14 @@ CENTRES = {
 }
 
 
-def write_fit(fit: Fit, out: Path | str, *, pdf: bool = True) -> Written:
-    """Write a fit's report, in LaTeX and HTML, and results.json into the folder `out`."""
-    files = {"results.json": json.dumps(fit.to_json(), allow_nan=False)}
-    return write(Document("A fit of location and scatter", [fit_section(fit)], files=files), out, pdf=pdf)
+def fit_document(fit: Fit) -> Document:
+    return Document("A fit of location and scatter", [fit_section(fit)], files=results_file(fit))
 
 
 def fit_section(fit: Fit) -> Section:
     checks = diagnostics(fit)
     blocks = [*_method(fit), *_estimates(fit), _outliers(fit, checks), *fit_figures(checks)]
     return Section("Location and scatter", blocks, name="fit")
-
-
-def draw_fit(fit: Fit, path: Path | str) -> None:
-    """Draw the tolerance ellipse, and the distances against their law, into a PNG, SVG or PDF file."""
-    from ellipsym.reports.images import save_figures
-
-    save_figures(fit_figures(diagnostics(fit)), path)
 
 
 def fit_figures(checks: Diagnostics) -> list[Figure]:

@@ -1,7 +1,5 @@
 """A referee's report: the verdicts, and for each claim what was read and what was found."""
 
-from pathlib import Path
-
 from ellipsym.derive.claims.verdict import Counterexample, Verdict, Verification
 from ellipsym.derive.printing import latex
 from ellipsym.reports.document import (
@@ -9,6 +7,7 @@ from ellipsym.reports.document import (
     Document,
     Math,
     Paragraph,
+    Ref,
     Section,
     Strong,
     Table,
@@ -18,7 +17,7 @@ from ellipsym.reports.document import (
     number,
     paragraph,
 )
-from ellipsym.reports.write import Written, write
+from ellipsym.reports.sentences import typeset_sentence
 
 METHOD = (
     "A claim is proved if its two sides reduce to one symbolically, and confirmed if they agree to 30 digits "
@@ -27,8 +26,7 @@ METHOD = (
 )
 
 
-def write_verification(result: Verification, out: Path | str, *, pdf: bool = True) -> Written:
-    """Write a referee's report to the folder `out`, as LaTeX and HTML."""
+def referee_document(result: Verification) -> Document:
     sections = [
         verdicts_section(result, "Verdicts", "verdicts"),
         findings_section(result, "Findings", "findings"),
@@ -36,21 +34,22 @@ def write_verification(result: Verification, out: Path | str, *, pdf: bool = Tru
     if sound := [claim for claim in result.claims if not _needs_attention(claim)]:
         sections.append(Section("Claims that hold, as read", _accounts(sound), "claims"))
     abstract = f"{result.summary}. {METHOD}"
-    return write(Document(result.title or "Referee's report", sections, abstract), out, pdf=pdf)
+    return Document(result.title or "Referee's report", sections, abstract)
 
 
-def verdicts_section(result: Verification, title: Text, name: str = "") -> Section:
+def verdicts_section(result: Verification, title: Text, name: str) -> Section:
     rows = [
         (claim.label, claim.word if claim.holds else Strong(claim.word), listed(claim.conditions) or None)
         for claim in result.claims
     ]
-    blocks: list[Block] = [Table(f"Verdicts: {result.summary}.", ("Claim", "Verdict", "Also needs"), rows)]
+    tables = [Table(f"Verdicts: {result.summary}.", ("Claim", "Verdict", "Also needs"), rows, name)]
+    opening = [Ref(name), " gives the verdict on each claim."]
     if result.remarks:
         remarks = [(remark.label, remark.kind, remark.note) for remark in result.remarks]
-        blocks.append(
-            Table("Equations that state nothing to compute.", ("Equation", "Kind", "Subject"), remarks)
-        )
-    return Section(title, blocks, name)
+        header = ("Equation", "Kind", "Subject")
+        tables.append(Table("Equations that state nothing to compute.", header, remarks, f"{name}-remarks"))
+        opening += [" ", Ref(f"{name}-remarks"), " lists the other equations."]
+    return Section(title, [Paragraph(opening), *tables], name)
 
 
 def findings_section(result: Verification, title: Text, name: str = "") -> Section:
@@ -76,11 +75,17 @@ def _account(claim: Verdict) -> list[Block]:
         Paragraph([claim.note, " " * bool(claim.note), opening, " claim reads"], heading),
         equation(claim.left, claim.right, end=".", numbered=False),
     ]
-    found: list[Text] = [claim.reason]
+    found: list[Text] = [typeset_sentence(claim.reason)]
     if claim.conditions:
         found += [" It needs ", listed(claim.conditions), ", which it omits."]
-    if claim.counterexample:
-        found += _counterexample(claim.counterexample)
+    if example := claim.counterexample:
+        if example.matrices:
+            shown = ",\\quad ".join(
+                f"{latex(name)} = {latex(value)}" for name, value in example.matrices.items()
+            )
+            blocks += [Paragraph([*found, " Take"]), equation(shown, end=".", numbered=False)]
+            found = []
+        found += [" " * bool(found), *_counterexample(example)]
     if claim.slip:
         found += [" The likely slip is ", claim.slip_words, "."]
     if claim.correct is None:
@@ -96,12 +101,9 @@ def _account(claim: Verdict) -> list[Block]:
 
 
 def _counterexample(example: Counterexample) -> list[Text]:
-    given = [
-        Math(f"{latex(name)} = {latex(value)}")
-        for name, value in (*example.point.items(), *example.matrices.items())
-    ]
+    given = [Math(f"{latex(name)} = {latex(value)}") for name, value in example.point.items()]
     subject = f"entry {example.entry}" if example.entry else "the value"
-    opening = [" At ", listed(given), f", {subject}"] if given else f" {subject.capitalize()}"
+    opening = ["At ", listed(given), f", {subject}"] if given else subject.capitalize()
     claimed, true = (_value(value, example.digits) for value in (example.claimed, example.true))
     return [opening, " is claimed to be ", claimed, ", and is ", true, "."]
 

@@ -1,8 +1,5 @@
 """The report section and the pictures of a ranking of families."""
 
-import json
-from pathlib import Path
-
 from ellipsym.numerics.selection import Candidate, Selection
 from ellipsym.reports.document import (
     Block,
@@ -17,15 +14,13 @@ from ellipsym.reports.document import (
     equation,
     number,
     paragraph,
+    results_file,
 )
 from ellipsym.reports.sections.fit import CENTRES, quantile_figure
-from ellipsym.reports.write import Written, write
 
 
-def write_selection(selection: Selection, out: Path | str, *, pdf: bool = True) -> Written:
-    """Write a ranking's report, in LaTeX and HTML, and results.json into the folder `out`."""
-    files = {"results.json": json.dumps(selection.to_json(), allow_nan=False)}
-    return write(Document("A choice of generator", [selection_section(selection)], files=files), out, pdf=pdf)
+def selection_document(selection: Selection) -> Document:
+    return Document("A choice of generator", [selection_section(selection)], files=results_file(selection))
 
 
 def selection_section(selection: Selection) -> Section:
@@ -77,13 +72,6 @@ def selection_section(selection: Selection) -> Section:
     if remarks:
         blocks.append(Items(remarks))
     return Section("Choice of generator", [*blocks, *selection_figures(selection)], name="selection")
-
-
-def draw_selection(selection: Selection, path: Path | str) -> None:
-    """Draw each family's distances against its fitted law, into a PNG, SVG or PDF file."""
-    from ellipsym.reports.images import save_figures
-
-    save_figures(selection_figures(selection), path)
 
 
 def selection_figures(selection: Selection) -> list[Figure]:

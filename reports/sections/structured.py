@@ -25,6 +25,7 @@ from ellipsym.reports.document import (
     number,
     paragraph,
     prose,
+    results_file,
 )
 from ellipsym.reports.sections import sweeps
 from ellipsym.reports.sections.bound_theory import adjoint
@@ -63,9 +64,7 @@ def structured_document(result: StructuredBounds | StructuredFormulas) -> Docume
             "bounds",
         ),
     ]
-    return Document(
-        structured.title or "Bounds for a structured model", sections, files=sweeps.results_file(result)
-    )
+    return Document(structured.title or "Bounds for a structured model", sections, files=results_file(result))
 
 
 def _structure(structured: StructuredModel) -> Iterator[Block]:

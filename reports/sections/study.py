@@ -1,9 +1,7 @@
 """A Monte Carlo study as a section: its setting, figures and tables."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from ellipsym.derive.printing import latex, latex_name
 from ellipsym.numerics.studies.results import BOUNDS, METHOD_NOTES, PARTS, Errors, SimulatedPoint, Simulation
@@ -23,10 +21,10 @@ from ellipsym.reports.document import (
     number,
     paragraph,
     prose,
+    results_file,
 )
 from ellipsym.reports.images import image
 from ellipsym.reports.sections.bound_theory import adjoint, constraint_words
-from ellipsym.reports.write import Written, write
 
 Points = Sequence[SimulatedPoint]
 
@@ -272,19 +270,16 @@ def study_section(simulation: Simulation, name: str = "simulation") -> Section:
 
 
 def result_files(simulation: Simulation, stem: str) -> dict[str, str | bytes]:
-    text = json.dumps(simulation.to_json(), indent=1, allow_nan=False) + "\n"
-    return {f"{stem}.json": text, f"{stem}.csv": simulation.to_csv()}
+    return {**results_file(simulation, stem), f"{stem}.csv": simulation.to_csv()}
 
 
 def picture_files(figures: Sequence[Figure]) -> dict[str, str | bytes]:
     return {f"pictures/{figure.label}.png": image([figure], "png") for figure in figures}
 
 
-def write_study(simulation: Simulation, out: Path | str, *, pdf: bool = True) -> Written:
-    """Write the report to the folder `out`, with results.json, results.csv and each figure as a PNG."""
+def study_document(simulation: Simulation) -> Document:
+    """The report, with results.json, results.csv and each figure as a PNG."""
     section = study_section(simulation)
     figures = [block for block in section.blocks if isinstance(block, Figure)]
     files = {**result_files(simulation, "results"), **picture_files(figures)}
-    return write(
-        Document(simulation.study.title or "A Monte Carlo study", [section], files=files), out, pdf=pdf
-    )
+    return Document(simulation.study.title or "A Monte Carlo study", [section], files=files)

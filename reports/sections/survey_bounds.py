@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ellipsym.derive.derivation import Derivation
 from ellipsym.derive.printing import latex_name
+from ellipsym.derive.scatter_names import named_correlation
 from ellipsym.numerics.example import Sweep
 from ellipsym.numerics.survey import Survey
 from ellipsym.reports.document import (
@@ -93,7 +94,7 @@ def _conditions(survey: Survey) -> Text:
 def _scatter(name: str | None) -> Text:
     if name is None:
         return prose(r"the given $\boldsymbol{\Sigma}$")
-    if not (rho := name.partition(":")[2].strip()):
+    if (rho := named_correlation(name) or "0") == "0":
         return Math(r"\boldsymbol{\Sigma} = \mathbf{I}")
     if re.fullmatch(r"[0-9.]+", rho):
         return Math(rf"[\boldsymbol{{\Sigma}}]_{{ij}} = {rho}^{{|i-j|}}")

@@ -1,6 +1,5 @@
 """Tables and curves of bounds over a sweep, for the plain and the structured bounds alike."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -14,10 +13,6 @@ MOST_ROWS = 40
 MOST_FIGURES = 6
 MOST_CURVE_POINTS = 300
 STYLES: tuple[Any, ...] = ("line", "dashed", "dotted")
-
-
-def results_file(result: Any) -> dict[str, str]:
-    return {"results.json": json.dumps(result.to_json(), allow_nan=False)}
 
 
 def coordinates(point: Any) -> dict[str, float]:

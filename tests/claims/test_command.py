@@ -81,7 +81,7 @@ def test_a_strangers_text_stays_text(ellipsym, saved, tmp_path):
     claims = f"title = '{hostile}'\n{FALSE}label = '{hostile}'\nnote = \"\\u001b[2J\"\n"
     path = saved(claims + "[[claim]]\nexpression = '$\\input{secret}$'\nequals = 1\n")
     assert "\x1b" not in ellipsym("verify", path).out
-    es.write_verification(es.verify(path), tmp_path / "out", pdf=False)
+    es.write(es.verify(path), tmp_path / "out", pdf=False)
     tex = "".join(file.read_text(encoding="utf-8") for file in (tmp_path / "out").glob("*.tex"))
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     assert "secret" in tex

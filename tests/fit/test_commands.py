@@ -88,8 +88,8 @@ def test_select_ranks_the_families(ellipsym, table):
 
 def test_reports_hold_the_results_and_keep_column_names_as_text(table, tmp_path):
     fit = es.fit(table[0], "student(3)")
-    page = es.write_fit(fit, tmp_path / "fit", pdf=False).html.read_text()
+    page = es.write(fit, tmp_path / "fit", pdf=False).html.read_text()
     assert "<b>a_1" not in page
     assert f"{fit.scatter[0, 0]:.3f}"[:4] in page
-    written = es.write_selection(es.select(table[0], "student"), tmp_path / "select", pdf=False)
+    written = es.write(es.select(table[0], "student"), tmp_path / "select", pdf=False)
     assert "Student" in (written.tex.parent / "selection.tex").read_text()

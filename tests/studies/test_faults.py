@@ -1,6 +1,7 @@
 """One seed, one result: with any number of workers, through an interruption, and on a cluster."""
 
 import json
+import os
 import shutil
 import threading
 import time
@@ -95,8 +96,9 @@ def cluster(tmp_path):
 
 def test_cluster_gives_the_same_result_with_a_worker_killed_midway(cluster, tmp_path, monkeypatch):
     cluster.scale(2)
-    cluster.wait_for_workers(2)
-    victim = pytest.importorskip("psutil").Process(next(iter(cluster.workers.values())).pid)
+    with pytest.importorskip("distributed").Client(cluster, set_as_default=False) as client:
+        client.wait_for_workers(2, timeout=120)
+        victim = pytest.importorskip("psutil").Process(min(client.run(os.getpid).values()))
     monkeypatch.setattr(simulate, "SAVE_SECONDS", 0)
     path, killed_at = tmp_path / "checkpoint.json", []
 

@@ -169,7 +169,7 @@ def test_out_holds_results_figures_and_report(tmp_path):
     study = es.simulate(
         es.model("gaussian", dim=3), [12, 24], ["tyler", weight], centre="zero", runs=100, seed=7
     )
-    es.write_study(study, tmp_path, pdf=False)
+    es.write(study, tmp_path, pdf=False)
     assert json.loads((tmp_path / "results.json").read_text()) == study.to_json()
     rows = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))
     assert [row["estimator"] for row in rows[:3]] == ["tyler", "'" + weight, "'" + weight]

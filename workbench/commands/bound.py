@@ -1,11 +1,10 @@
 """`ellipsym bound`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ellipsym.commands import bound_parts as parts
 from ellipsym.commands import options
-from ellipsym.commands.output import console, print_json
+from ellipsym.commands.output import console, print_json, write_report
 
 if TYPE_CHECKING:
     from ellipsym.derive.bound_formulas import BoundFormulas
@@ -14,7 +13,7 @@ if TYPE_CHECKING:
 
 def bound(
     generator: options.Generator,
-    samples: parts.Samples = None,
+    samples: options.Samples = None,
     dim: options.Dim = None,
     complex: options.Complex = False,
     support: options.Support = None,
@@ -23,7 +22,7 @@ def bound(
     power: options.Power = None,
     scatter: options.Scatter = None,
     constraint: options.Constraint = "trace",
-    unknown: parts.Unknown = None,
+    unknown: options.Unknown = None,
     matrices: parts.Matrices = False,
     symbolic: parts.Symbolic = False,
     out: options.Out = None,
@@ -50,18 +49,11 @@ def bound(
     if symbolic:
         count = parts.symbolic_samples(samples)
         formulas = ellipsym.bound_formulas(model, count, scatter, constraint, unknown or ())
-        _report(formulas, out)
+        write_report(formulas, out)
         return print_json(formulas.to_json()) if json else _print_formulas(formulas)
-    bounds = ellipsym.bound(model, parts.sample_list(samples), scatter, constraint, unknown or (), sweep)
-    _report(bounds, out)
+    bounds = ellipsym.bound(model, options.sample_counts(samples), scatter, constraint, unknown or (), sweep)
+    write_report(bounds, out)
     return print_json(bounds.to_json(matrices=matrices)) if json else _print_numbers(bounds, matrices)
-
-
-def _report(result: "Bounds | BoundFormulas", out: Path | None) -> None:
-    if out:
-        from ellipsym.reports.sections.bound_documents import bound_document
-
-        parts.write_report(bound_document(result), out)
 
 
 def _print_model(result: "Bounds | BoundFormulas") -> None:

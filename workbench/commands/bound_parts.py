@@ -1,8 +1,6 @@
 """What `bound` and `structured` share: options, and the printing of matrices."""
 
-import sys
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -12,26 +10,9 @@ from ellipsym.derive.errors import InputError
 
 if TYPE_CHECKING:
     from ellipsym.derive.information_formulas import InformationFormulas
-    from ellipsym.reports.document import Document
 
-Samples = Annotated[
-    str | None, Option("--samples", metavar="M", help="The number of samples; a comma list sweeps.")
-]
-Unknown = Annotated[
-    list[str] | None,
-    Option("--unknown", metavar="NAME", help="A parameter of the generator that is not known; repeats."),
-]
 Matrices = Annotated[bool, Option("--matrices", help="Give the information and bound matrices too.")]
 Symbolic = Annotated[bool, Option("--symbolic", help="Give matrices of formulas, in whatever has no value.")]
-
-
-def sample_list(samples: str | None) -> list[Any]:
-    if samples is None:
-        raise InputError("Give the number of samples (--samples M).")
-    try:
-        return [float(count) for count in samples.split(",")]
-    except ValueError:
-        raise InputError(f"--samples takes whole numbers, such as 24 or 1e6, not '{samples}'.") from None
 
 
 def symbolic_samples(samples: str | None) -> Any:
@@ -42,12 +23,6 @@ def symbolic_samples(samples: str | None) -> Any:
     if not (count.is_integer and count.is_positive):
         raise InputError(f"The number of samples must be a whole number from 1, not {samples}.")
     return count
-
-
-def write_report(document: "Document", out: Path) -> None:
-    from ellipsym.reports.write import write
-
-    print(write(document, out), file=sys.stderr)
 
 
 def place(point: Any) -> str:

@@ -15,3 +15,10 @@ Centre = Annotated[str, Option("--centre", help="joint, mean, zero, or a known l
 Picture = Annotated[
     Path | None, Option("--picture", metavar="FILE", help="Draw the fit into a .png, .svg or .pdf file.")
 ]
+
+
+def draw(result: object, picture: Path | None) -> None:
+    if picture:
+        from ellipsym.reports import results
+
+        results.draw(result, picture)

@@ -27,9 +27,7 @@ def derive(
             metavar="E", help="sample, tyler, huber(q), student(nu), mle, rank(vdw) or a weight in t and N."
         ),
     ] = None,
-    location_weight: Annotated[
-        str | None, Option(metavar="FORMULA", help="The estimator's u1, in t and N.")
-    ] = None,
+    location_weight: options.LocationWeight = None,
     expectation: Annotated[
         list[str] | None, Option(metavar="FORMULA", help="Also derive E{FORMULA}, in Q and psi; repeats.")
     ] = None,
@@ -52,12 +50,9 @@ def derive(
         raise ellipsym.InputError("--location-weight needs an --estimator.")
     values = options.single_values(settings)
     model = ellipsym.model(generator, dim=dim, complex=complex, support=support, assume=assume, power=power)
-    chosen = None
-    if estimator is not None:
-        chosen = ellipsym.estimator(estimator, location_weight)
-        own = chosen.constant_names() - set(model.symbols)
-        chosen = chosen.at({name: values.pop(name) for name in sorted(own) if name in values})
-    result = ellipsym.derivation(model.at(values), chosen, expectations=expectation or (), digits=digits)
+    chosen = [] if estimator is None else [ellipsym.estimator(estimator, location_weight)]
+    model, chosen = options.with_values(model, chosen, values)
+    result = ellipsym.derivation(model, *chosen, expectations=expectation or (), digits=digits)
     if json:
         print_json(result.to_json())
     else:
@@ -71,7 +66,7 @@ def print_derivation(result: "Derivation", steps: bool = False) -> None:
     # Derive all before printing any, so that a failure leaves no half of a table.
     groups = {"Generator": list(result.generator.values()), "Expectations": list(result.expectations)}
     if result.estimator is not None:
-        groups[f"Estimator {result.estimator.estimator.label}"] = list(result.estimator.values())
+        groups[f"Estimator {result.estimator.estimator.name}"] = list(result.estimator.values())
     support = f" for t < {text(model.upper)}" if model.upper.is_finite else ""
     console().print(f"Model: {model}\nRead as g(t) = {text(model.generator.g)}{support}")
     if model.existence:

@@ -1,12 +1,11 @@
 """`ellipsym fit`."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from ellipsym.commands import data_options, options
-from ellipsym.commands.output import print_json, print_table
+from ellipsym.commands.output import print_json, print_notes, print_table, write_report
 from ellipsym.derive.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,9 +17,6 @@ Estimator = Annotated[
         "--estimator",
         help="sample, tyler, huber(Q), huber-trace(Q), student(NU), mle, rank(auto), or a weight in t and N.",
     ),
-]
-LocationWeight = Annotated[
-    str | None, Option("--location-weight", metavar="FORMULA", help="The location's own weight, in t and N.")
 ]
 Model = Annotated[
     str | None, Option("--model", metavar="GENERATOR", help="The model of mle, and the law in the picture.")
@@ -42,9 +38,9 @@ def fit(
     centre: data_options.Centre = "joint",
     constraint: options.Constraint = "trace",
     columns: data_options.Columns = None,
-    location_weight: LocationWeight = None,
+    location_weight: options.LocationWeight = None,
     model: Model = None,
-    set: options.Set = None,
+    settings: options.Set = None,
     support: options.Support = None,
     assume: options.Assume = None,
     power: options.Power = None,
@@ -68,7 +64,7 @@ def fit(
     from ellipsym.numerics.fit import fit as compute
     from ellipsym.numerics.tables import read_table
 
-    if model is None and (set or support or assume or power):
+    if model is None and (settings or support or assume or power):
         raise InputError("--set, --support, --assume and --power describe a model. Name it with --model.")
     table = read_table(file, columns)
     print_notes(table.notes)
@@ -77,7 +73,7 @@ def fit(
         dim=table.values.shape[-1],
         complex=table.is_complex,
         support=support,
-        values=options.single_values(set),
+        values=options.single_values(settings),
         assume=assume or (),
         power=power,
     )
@@ -92,25 +88,14 @@ def fit(
         tolerance=tolerance,
         max_iterations=max_iterations,
     )
-    if picture:
-        from ellipsym.reports.sections.fit import draw_fit
-
-        draw_fit(result, picture)
-    if out:
-        from ellipsym.reports.sections.fit import write_fit
-
-        print(write_fit(result, out), file=sys.stderr)
+    data_options.draw(result, picture)
+    write_report(result, out)
     if json:
         print_json(result.to_json())
     elif result.data.ndim > 2:
         print(f"Fitted {result.iterations.size} data sets. Add --json for the estimates.")
     else:
         _print_fit(result)
-
-
-def print_notes(notes: tuple[str, ...]) -> None:
-    for note in notes:
-        print(f"ellipsym: {note}", file=sys.stderr)
 
 
 def _print_fit(result: "Fit") -> None:

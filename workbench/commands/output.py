@@ -1,7 +1,9 @@
 """What commands print."""
 
 import json
+import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -21,15 +23,33 @@ def console(*, stderr: bool = False) -> Console:
     return screen
 
 
+def printable(text: str) -> str:
+    """A stranger's title or column name must not steer the terminal."""
+    return "".join(each if each.isprintable() or each == "\n" else " " for each in text)
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"ellipsym: {printable(note)}", file=sys.stderr)
+
+
+def write_report(result: Any, out: Path | None) -> None:
+    """The note on where it went goes to standard error, so that standard output stays the result."""
+    if out:
+        from ellipsym.reports.results import write
+
+        print(write(result, out), file=sys.stderr)
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], title: str = "") -> None:
     table = Table(box=None, pad_edge=False)
     for name in header:
-        table.add_column(name, overflow="fold")
+        table.add_column(printable(name), overflow="fold")
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*map(printable, row))
     screen = console()
     if title:
-        screen.print(title, style="bold")
+        screen.print(printable(title), style="bold")
     with screen.capture() as captured:
         screen.print(table)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()), end="\n\n")

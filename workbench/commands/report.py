@@ -7,7 +7,6 @@ from typer import Option
 from ellipsym.commands import options
 from ellipsym.commands.derive import print_derivation
 from ellipsym.commands.output import console, print_json, print_table
-from ellipsym.commands.simulate import Jobs, read_count
 
 if TYPE_CHECKING:
     from ellipsym.reports.report import Report
@@ -22,9 +21,7 @@ def report(
     settings: options.Set = None,
     assume: options.Assume = None,
     power: options.Power = None,
-    samples: Annotated[
-        str | None, Option(metavar="M", help="The number of samples; a comma list sweeps.")
-    ] = None,
+    samples: options.Samples = None,
     scatter: Annotated[
         str | None,
         Option(metavar="toeplitz:RHO|FILE", help="The scatter matrix, or identity [toeplitz:0.8]."),
@@ -34,9 +31,7 @@ def report(
         list[str] | None,
         Option("--estimator", metavar="E", help="Such as huber(0.9); repeats [sample and tyler]."),
     ] = None,
-    location_weight: Annotated[
-        str | None, Option(metavar="FORMULA", help="The estimators' u1, in t and N.")
-    ] = None,
+    location_weight: options.LocationWeight = None,
     expectations: Annotated[
         list[str] | None, Option("--expectation", metavar="FORMULA", help="Also derive E{FORMULA}; repeats.")
     ] = None,
@@ -45,7 +40,7 @@ def report(
     ] = None,
     seed: Annotated[int, Option(help="The simulation's seed.")] = 0,
     centre: Annotated[str, Option(help="The simulation's centre: joint, mean or zero.")] = "joint",
-    jobs: Jobs = None,
+    jobs: options.Jobs = None,
     title: Annotated[str | None, Option(help="The report's title, as plain text.")] = None,
     notation: Annotated[str, Option(help="ellipsym, real-paper or complex-paper.")] = "ellipsym",
     layout: Annotated[str, Option(help="article, or ieee for two columns.")] = "article",
@@ -73,19 +68,17 @@ def report(
         generator, dim=dim, complex=complex, support=support, assume=assume or (), power=power
     )
     chosen = [ellipsym.estimator(each, location_weight) for each in estimators or ESTIMATORS]
-    own = [sorted((each.constant_names() - set(model.symbols)) & set(values)) for each in chosen]
+    model, chosen = options.with_values(model, chosen, values)
     result = ellipsym.report(
-        model.at({name: value for name, value in values.items() if not any(name in names for names in own)}),
+        model,
         out,
-        estimators=[
-            each.at({name: values[name] for name in names}) for each, names in zip(chosen, own, strict=True)
-        ],
+        estimators=chosen,
         expectations=expectations or (),
-        samples=None if samples is None else [read_count(count, "--samples") for count in samples.split(",")],
+        samples=None if samples is None else options.sample_counts(samples),
         scatter=scatter,
         constraint=constraint,
         sweep={name: texts for name, texts in lists.items() if len(texts) > 1},
-        runs=None if runs is None else read_count(runs, "--runs"),
+        runs=None if runs is None else options.count(runs, "--runs"),
         seed=seed,
         centre=centre,
         jobs=jobs,

@@ -1,4 +1,4 @@
-"""ellipsym reproduce"""
+"""`ellipsym reproduce`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,15 +6,14 @@ from typing import Annotated
 from typer import Option
 
 from ellipsym.commands import options, output
-from ellipsym.commands.simulate import Jobs, Runs, Scheduler, Seed, given, read_count
 
 
 def reproduce(
     out: Annotated[Path, Option("--out", metavar="DIR", help="Write the report, figures and results here.")],
-    runs: Runs = None,
-    seed: Seed = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
+    runs: options.Runs = None,
+    seed: options.Seed = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     checkpoint: Annotated[
         Path | None, Option(metavar="DIR", help="Save progress here, and resume from it.")
     ] = None,
@@ -31,7 +30,7 @@ def reproduce(
     """
     from ellipsym.reports.papers.reproduce import reproduce as run
 
-    settings = given(runs=runs and read_count(runs, "--runs"), seed=seed)
+    settings = options.given(runs=runs and options.count(runs, "--runs"), seed=seed)
     result = run(out, **settings, jobs=jobs, scheduler=scheduler, checkpoint=checkpoint, progress=True)
     if json:
         output.print_json(result.to_json())

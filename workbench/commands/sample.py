@@ -9,7 +9,7 @@ from ellipsym.commands import options
 from ellipsym.commands.output import print_json
 from ellipsym.derive.errors import InputError
 
-Samples = Annotated[int | None, Option("--samples", metavar="M", min=1, help="How many rows to draw.")]
+Samples = Annotated[str | None, Option("--samples", metavar="M", help="How many rows to draw.")]
 Location = Annotated[str, Option("--location", help="A point such as 1,2,3, or one number for every column.")]
 Seed = Annotated[int | None, Option("--seed", min=0, help="Makes the draws repeatable [fresh draws].")]
 At = Annotated[
@@ -26,7 +26,7 @@ def sample(
     dim: options.Dim = None,
     complex: options.Complex = False,
     support: options.Support = None,
-    set: options.Set = None,
+    settings: options.Set = None,
     assume: options.Assume = None,
     power: options.Power = None,
     location: Location = "0",
@@ -51,7 +51,7 @@ def sample(
 
     if (samples is None) == (logpdf is None):
         raise InputError("Give either --samples M, to draw, or --logpdf FILE.")
-    values = options.single_values(set)
+    values = options.single_values(settings)
     known = model(
         generator, dim=dim, complex=complex, support=support, values=values, assume=assume or (), power=power
     )
@@ -59,7 +59,9 @@ def sample(
     if logpdf:
         table = Table(law.logpdf(read_table(logpdf).values).reshape(-1, 1), ("logpdf",))
     else:
-        table = Table(law.rvs(samples or 0, seed), tuple(default_names(len(law.location))))
+        table = Table(
+            law.rvs(options.count(samples or "", "--samples"), seed), tuple(default_names(len(law.location)))
+        )
     if out:
         write_table(out, table)
     if json:

@@ -1,14 +1,12 @@
 """`ellipsym select`."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 from rich.text import Text
 from typer import Option
 
 from ellipsym.commands import data_options, options
-from ellipsym.commands.fit import print_notes
-from ellipsym.commands.output import console, print_json, print_table
+from ellipsym.commands.output import console, print_json, print_notes, print_table, write_report
 from ellipsym.derive.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,7 +22,7 @@ Criterion = Annotated[str, Option("--criterion", help="bic or aic.")]
 def select(
     file: data_options.File,
     model: Models = None,
-    set: options.Set = None,
+    settings: options.Set = None,
     support: options.Support = None,
     assume: options.Assume = None,
     centre: data_options.Centre = "joint",
@@ -46,11 +44,11 @@ def select(
     from ellipsym.numerics.selection import select as compute
     from ellipsym.numerics.tables import read_table
 
-    if len(model or ()) != 1 and (set or support or assume):
+    if len(model or ()) != 1 and (settings or support or assume):
         raise InputError("--set, --support and --assume describe one model. Name just one with --model.")
     table = read_table(file, columns)
     print_notes(table.notes)
-    dim, values = table.values.shape[-1], options.single_values(set)
+    dim, values = table.values.shape[-1], options.single_values(settings)
     models = [
         read_model(
             generator, dim=dim, complex=table.is_complex, support=support, values=values, assume=assume or ()
@@ -65,14 +63,8 @@ def select(
             criterion=criterion,
             progress=lambda label: status.update(Text(f"Fitting {label}")),
         )
-    if picture:
-        from ellipsym.reports.sections.selection import draw_selection
-
-        draw_selection(result, picture)
-    if out:
-        from ellipsym.reports.sections.selection import write_selection
-
-        print(write_selection(result, out), file=sys.stderr)
+    data_options.draw(result, picture)
+    write_report(result, out)
     if json:
         print_json(result.to_json())
     else:

@@ -1,7 +1,7 @@
-"""ellipsym simulate"""
+"""`ellipsym simulate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -11,18 +11,13 @@ from ellipsym.derive.errors import InputError
 if TYPE_CHECKING:
     from ellipsym.numerics.studies.results import Errors, Simulation
 
-Runs = Annotated[str | None, Option("--runs", metavar="R", help="Runs at each point, such as 1e6.")]
-Seed = Annotated[int | None, Option("--seed", help="It alone decides the draws [0].", show_default=False)]
-Jobs = Annotated[int | None, Option("--jobs", help="Threads [one for each core].", show_default=False)]
-Scheduler = Annotated[str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")]
-
 
 def simulate(
     generator: Annotated[str, Argument(help="A catalogue name, a formula in t, or a study file (.toml).")],
     estimators: Annotated[
         list[str] | None, Option("--estimator", metavar="E", help="Such as tyler or huber(0.9); repeats.")
     ] = None,
-    samples: Annotated[str | None, Option("--samples", metavar="M", help="A comma list sweeps.")] = None,
+    samples: options.Samples = None,
     dim: options.Dim = None,
     complex: options.Complex = False,
     support: options.Support = None,
@@ -31,15 +26,12 @@ def simulate(
     power: options.Power = None,
     scatter: options.Scatter = None,
     constraint: Annotated[str | None, Option(help="trace, determinant, first or a formula [trace].")] = None,
-    unknown: Annotated[
-        list[str] | None,
-        Option("--unknown", metavar="NAME", help="A parameter unknown to the CCRB; repeats."),
-    ] = None,
+    unknown: options.Unknown = None,
     centre: Annotated[str | None, Option(help="joint, mean, or zero for a known one [joint].")] = None,
-    runs: Runs = None,
-    seed: Seed = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
+    runs: options.Runs = None,
+    seed: options.Seed = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     checkpoint: Annotated[
         Path | None, Option(metavar="FILE", help="Save progress here, and resume from it.")
     ] = None,
@@ -59,11 +51,10 @@ def simulate(
     """
     from ellipsym.numerics.studies.simulate import simulate as run
     from ellipsym.numerics.studies.study_file import read_study, study_arguments
-    from ellipsym.reports.write import require_writable
 
     design = {
         "estimators": estimators,
-        "samples": samples and [read_count(count, "--samples") for count in samples.split(",")],
+        "samples": samples and options.sample_counts(samples),
         "dim": dim,
         "complex": complex or None,
         "support": support,
@@ -82,29 +73,13 @@ def simulate(
         raise InputError("Give --samples and at least one --estimator, or a study file ending in .toml.")
     else:
         arguments = study_arguments(options.swept_values(settings), generator=generator, **design)
-    if out:
-        require_writable(out)
-    arguments |= given(runs=runs and read_count(runs, "--runs"), seed=seed)
+    arguments |= options.given(runs=runs and options.count(runs, "--runs"), seed=seed)
     simulation = run(**arguments, jobs=jobs, scheduler=scheduler, checkpoint=checkpoint, progress=True)
+    output.write_report(simulation, out)
     if json:
         output.print_json(simulation.to_json())
     else:
         _print(simulation)
-    if out:
-        from ellipsym.reports.sections.study import write_study
-
-        output.console(stderr=json).print(str(write_study(simulation, out)))
-
-
-def given(**settings: Any) -> dict[str, Any]:
-    return {name: setting for name, setting in settings.items() if setting is not None}
-
-
-def read_count(text: str, option: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise InputError(f"{option} takes a whole number, such as 100 or 1e6, not '{text}'.") from None
 
 
 def _number(value: float | None, se: float | None = None, digits: int = 4) -> str:

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from ellipsym.commands import bound_parts as parts
 from ellipsym.commands import options
-from ellipsym.commands.output import console, print_json
+from ellipsym.commands.output import console, print_json, printable, write_report
 
 if TYPE_CHECKING:
     from ellipsym.derive.structured.model import StructuredModel
@@ -19,9 +19,9 @@ KNOWLEDGE = {"crb": "With g known", "scrb": "With g unknown"}
 
 def structured(
     file: Annotated[Path, Argument(help="A model file, in TOML.")],
-    samples: parts.Samples = None,
+    samples: options.Samples = None,
     settings: options.Set = None,
-    unknown: parts.Unknown = None,
+    unknown: options.Unknown = None,
     free: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="With --symbolic, ignore this value in the file; repeats."),
@@ -50,12 +50,9 @@ def structured(
     from ellipsym.derive.structured.formulas import MATRICES
     from ellipsym.numerics.structured import structured_bound
 
-    counts = stored.samples if stored.samples and not samples else parts.sample_list(samples)
+    counts = stored.samples if stored.samples and not samples else options.sample_counts(samples)
     bounds = structured_bound(model, counts, stored.sweep)
-    if out:
-        from ellipsym.reports.sections.structured import structured_document
-
-        parts.write_report(structured_document(bounds), out)
+    write_report(bounds, out)
     if json:
         return print_json(bounds.to_json(matrices=matrices))
     _print_bounds(bounds)
@@ -68,10 +65,7 @@ def _formulas(model: "StructuredModel", samples: Any, out: Path | None, json: bo
     from ellipsym.derive.structured.formulas import MATRICES, structured_formulas
 
     formulas = structured_formulas(model, samples)
-    if out:
-        from ellipsym.reports.sections.structured import structured_document
-
-        parts.write_report(structured_document(formulas), out)
+    write_report(formulas, out)
     if json:
         return print_json(formulas.to_json())
     _print_model(model)
@@ -82,7 +76,7 @@ def _formulas(model: "StructuredModel", samples: Any, out: Path | None, json: bo
 def _print_model(model: "StructuredModel") -> None:
     unknown = f", with {' and '.join(model.unknown)} unknown" if model.unknown else ""
     console().print(
-        f"{model.title or 'Model'}: {model.model}{unknown}\n"
+        f"{printable(model.title or 'Model')}: {model.model}{unknown}\n"
         f"Parameters: {', '.join(map(str, model.parameters))}\nOf interest: {', '.join(model.interest)}\n"
     )
 

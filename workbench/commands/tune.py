@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from ellipsym.commands import options
-from ellipsym.commands.output import console, print_json, print_table
+from ellipsym.commands.output import console, print_json, print_table, write_report
 from ellipsym.derive.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def tune(
         Option(metavar="NAME=LOW:HIGH", help="Count the least efficiency over this range of tails."),
     ] = None,
     between: Annotated[str | None, Option(metavar="LOW:HIGH", help="Seek the constant only here.")] = None,
-    location_weight: Annotated[str | None, Option(metavar="FORMULA", help="The estimator's u1.")] = None,
+    location_weight: options.LocationWeight = None,
     dim: options.Dim = None,
     complex: options.Complex = False,
     support: options.Support = None,
@@ -48,15 +48,11 @@ def tune(
       ellipsym tune gaussian --dim 3 --estimator "c/(c - N + t)" --efficiency 0.9
     """
     import ellipsym
-    from ellipsym.reports.sections.tuning import tuning_document
-    from ellipsym.reports.write import require_writable, write
 
     if generator.strip().lower() in ("huber", "tyler"):
         raise InputError(
             f"The first argument is the data's generator. Give the weight as --estimator {generator}."
         )
-    if out:
-        require_writable(out)
     values = options.single_values(settings)
     model = ellipsym.model(
         generator, dim=dim, complex=complex, support=support, values=values, assume=assume or ()
@@ -71,13 +67,11 @@ def tune(
         between=None if between is None else _ends(between, "--between takes LOW:HIGH", between),
         location_weight=location_weight,
     )
-    written = write(tuning_document(result), out) if out else None
+    write_report(result, out)
     if json:
         print_json(result.to_json())
     else:
         _print(result)
-    if written:
-        console(stderr=json).print(str(written))
 
 
 def _ends(text: str, usage: str, given: str) -> tuple[str, str]:

@@ -1,13 +1,12 @@
-"""ellipsym verify"""
+"""`ellipsym verify`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 from ellipsym.commands import options
-from ellipsym.commands.output import console, print_json, print_table
+from ellipsym.commands.output import console, print_json, print_notes, print_table, write_report
 
 if TYPE_CHECKING:
     from ellipsym.derive.claims.verdict import Verification
@@ -29,7 +28,7 @@ def verify(
     equals: Annotated[str | None, _text("--equals", "FORMULA", "What it is claimed to be.")] = None,
     limit: Annotated[str | None, _text("--limit", "LIMIT", "Such as 'lambda -> oo'.")] = None,
     estimator: Annotated[str | None, _text("--estimator", "E", "Such as tyler or huber(0.9).")] = None,
-    location_weight: Annotated[str | None, _text("--location-weight", "FORMULA", "In t and N.")] = None,
+    location_weight: options.LocationWeight = None,
     dim: options.Dim = None,
     complex: options.Complex = False,
     support: options.Support = None,
@@ -45,9 +44,10 @@ def verify(
     else 1 if one is refuted, else 3 if one is undecided.
 
     \b
-    ellipsym verify claims.toml --out referee
-    ellipsym verify --generator student --expectation Q --equals 'N*lambda/(eta*(lambda-2))'
-    ellipsym verify --matrix 'E{u*u^T}' --equals 'I/N'
+    Examples:
+      ellipsym verify claims.toml --out referee
+      ellipsym verify --generator student --expectation Q --equals 'N*lambda/(eta*(lambda-2))'
+      ellipsym verify --matrix 'E{u*u^T}' --equals 'I/N'
     """
     from ellipsym.derive.claims import verify as verify_claims
 
@@ -68,34 +68,20 @@ def verify(
         "assume": assume or None,
         "power": power,
     }
-    result = verify_claims(file, **{key: value for key, value in keys.items() if value is not None})
-    document = result.to_json()
-    if not json:
-        _print(result)
-    if out:
-        from ellipsym.reports.sections.referee import write_verification
-
-        written = write_verification(result, out)
-        document["report"] = written.to_json()
-        if not json:
-            print(written)
+    result = verify_claims(file, **options.given(**keys))
+    write_report(result, out)
     if json:
-        print_json(document)
-    for claim in result.claims:
-        if claim.error:
-            print(f"ellipsym: {claim.reason}", file=sys.stderr)
+        print_json(result.to_json())
+    else:
+        _print(result)
+    print_notes(claim.reason for claim in result.claims if claim.error)
     raise Exit(result.exit_status)
 
 
 def _print(result: "Verification") -> None:
     rows = []
     for claim in result.claims:
-        lines = (_printable(f"{name}: {value}") for name, value in claim.findings())
-        rows.append((_printable(claim.label), claim.word, "\n".join(lines)))
-    print_table(("claim", "verdict", ""), rows, _printable(result.title))
+        lines = (f"{name}: {value}" for name, value in claim.findings())
+        rows.append((claim.label, claim.word, "\n".join(lines)))
+    print_table(("claim", "verdict", ""), rows, result.title)
     console().print(result.summary)
-
-
-def _printable(text: str) -> str:
-    """A stranger's label must not steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)

@@ -1,0 +1,61 @@
+"""The report and the picture of any result."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ellipsym.derive.bound_formulas import BoundFormulas
+from ellipsym.derive.claims.verdict import Verification
+from ellipsym.derive.errors import InputError
+from ellipsym.derive.structured.formulas import StructuredFormulas
+from ellipsym.numerics.bounds import Bounds
+from ellipsym.numerics.fit_result import Fit
+from ellipsym.numerics.selection import Selection
+from ellipsym.numerics.structured import StructuredBounds
+from ellipsym.numerics.studies.results import Simulation
+from ellipsym.numerics.tuning import Tuning
+from ellipsym.reports import write as writing
+from ellipsym.reports.document import Document, Figure, walk
+from ellipsym.reports.images import save_figures
+from ellipsym.reports.report import Report
+from ellipsym.reports.sections.bound_documents import bound_document
+from ellipsym.reports.sections.fit import fit_document
+from ellipsym.reports.sections.referee import referee_document
+from ellipsym.reports.sections.selection import selection_document
+from ellipsym.reports.sections.structured import structured_document
+from ellipsym.reports.sections.study import study_document
+from ellipsym.reports.sections.tuning import tuning_document
+
+DOCUMENTS: dict[type, Callable[[Any], Document]] = {
+    Bounds: bound_document,
+    BoundFormulas: bound_document,
+    Fit: fit_document,
+    Report: lambda report: report.document,
+    Selection: selection_document,
+    Simulation: study_document,
+    StructuredBounds: structured_document,
+    StructuredFormulas: structured_document,
+    Tuning: tuning_document,
+    Verification: referee_document,
+}
+
+
+def _document(result: Any) -> Document:
+    if type(result) not in DOCUMENTS:
+        raise InputError(f"A {type(result).__name__} has no report of its own. For a model, use es.report.")
+    return DOCUMENTS[type(result)](result)
+
+
+def write(
+    result: Any, out: Path | str, *, notation: str = "ellipsym", layout: str = "article", pdf: bool = True
+) -> writing.Written:
+    """Write a result's report into the folder `out`: LaTeX, HTML and, where TeX is installed, PDF."""
+    return writing.write(_document(result), out, notation=notation, layout=layout, pdf=pdf)
+
+
+def draw(result: Any, path: Path | str) -> None:
+    """Draw the figures of a result's report into one PNG, SVG or PDF file."""
+    figures = [block for block in walk(_document(result).sections) if isinstance(block, Figure)]
+    if not figures:
+        raise InputError(f"This {type(result).__name__} has no figure.")
+    save_figures(figures, path)
