@@ -9,6 +9,7 @@ import sympy as sp
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
+from ellipsym.derive.functions import tau
 from ellipsym.derive.symbols import t
 
 #: The Greek letters that TeX has a command for, by character.
@@ -118,7 +119,9 @@ class _PaperPrinter(LatexPrinter):
     def _print_Mul(self, expr: sp.Expr) -> str:
         """As a small fraction and then the bulky factors, where SymPy would stack all in one fraction."""
         factors = _with_one_radical(sp.Mul.make_args(expr))
-        below = [f for f in factors if sp.denom(f) != 1 and not f.has(sp.exp) and not _is_symbolic_power(f)]
+        below = [
+            f for f in factors if sp.denom(f) != 1 and not (isinstance(f, sp.exp) or _is_symbolic_power(f))
+        ]
         bulky = [factor for factor in factors if factor not in below and _is_bulky(factor, below, factors)]
         front = [factor for factor in factors if factor not in bulky]
         if not (below and bulky):
@@ -217,6 +220,11 @@ class _PaperPrinter(LatexPrinter):
 
     def _print_hyperu(self, expr: sp.Function, exp: str | None = None) -> str:
         return self._call("U", expr.args, exp=exp)
+
+    def _print_mixture(self, expr: sp.Function, exp: str | None = None) -> str:
+        order, x, density, upper = expr.args
+        integral = self._print(sp.Integral(tau**-order * sp.exp(-x / tau) * density, (tau, 0, upper)))
+        return rf"\left({integral}\right)^{{{exp}}}" if exp else integral
 
     def _print_AppliedUndef(self, expr: sp.Function, exp: str | None = None) -> str:
         return self._call(latex_name(expr.name), expr.args, exp=exp)

@@ -2,14 +2,11 @@ import mpmath
 import pytest
 import sympy as sp
 
+from ellipsym.derive.functions import hyperu, mixture, tau
 from ellipsym.derive.printing import latex, latex_name, text
 from ellipsym.derive.symbols import N, parameter, t
 
 s, b, lam, q = map(parameter, ["s", "b", "lambda", "q"])
-
-
-class hyperu(sp.Function):
-    pass
 
 
 @pytest.mark.parametrize(
@@ -25,6 +22,10 @@ class hyperu(sp.Function):
         (
             sp.Mul(sp.S.Half, s + 1, sp.Integral(t, (t, 0, 1))),
             r"\frac{s + 1}{2} \int_{0}^{1} t \,\mathrm{d}t",
+        ),
+        (
+            mixture(s, t, tau, 1) ** 2,
+            r"\left(\int_{0}^{1} \tau \tau^{- s} \mathrm{e}^{- t/\tau} \,\mathrm{d}\tau\right)^{2}",
         ),
         (s - b, "s - b"),
         ((t**s + 1) ** 2, "(t^{s} + 1)^{2}"),
