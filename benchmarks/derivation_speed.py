@@ -2,8 +2,8 @@
 
     python benchmarks/derivation_speed.py [CAP_SECONDS]
 
-The integrals are ∫ t^(N/2-1) f g dt for f = 1, t and t²ψ², with N and every parameter symbolic. Both sides start
-from an empty SymPy cache. An answer counts as closed if it agrees with quadrature at a point of the domain.
+The integrals are ∫ t^(N/2-1) f g dt for f = 1, t and t²ψ², with N and every parameter symbolic. Both sides
+start from an empty SymPy cache. An answer is closed if it agrees with quadrature at a point of the domain.
 """
 
 import resource
@@ -65,9 +65,7 @@ def integrals(cap):
             seconds = [seconds[0] + ours[1], seconds[1] + theirs[1]]
             missed += [f"{name}: {f}"] * (right == [False, True])
     print(f"{count} convergent integrals; closed by SymPy alone: {missed or 'none'}")
-    print(
-        f"ellipsym: {closed[0]} closed in {seconds[0]:.1f} s; sympy.integrate: {closed[1]} in {seconds[1]:.0f} s"
-    )
+    print(f"ellipsym: {closed[0]} closed in {seconds[0]:.1f} s; SymPy: {closed[1]} in {seconds[1]:.0f} s")
     print(f"ratio: {seconds[1] / seconds[0]:.0f} (target: at least 50)")
 
 

@@ -179,7 +179,7 @@ def _sign(expr: sp.Expr, conditions: tuple[Boolean, ...]) -> int | None:
     if expr.is_Mul or expr.is_Add:
         signs = [_sign(part, conditions) for part in expr.args]
         if None not in signs and (expr.is_Mul or len(set(signs)) == 1):
-            return math.prod(signs) if expr.is_Mul else signs[0]
+            return math.prod(sign or 0 for sign in signs) if expr.is_Mul else signs[0]
     if (sign := _evident_sign(expr)) is not None or not expr.is_rational_function():
         return sign
     if any(abs(part.exp) > HIGHEST_EXPANDED for part in expr.atoms(sp.Pow) if part.exp.is_Integer):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
@@ -155,7 +155,7 @@ def check(
                 return None
             unanswered = True
             continue
-        value = within(SECONDS, lambda point=point: evaluate(formula, {**point, **known}))
+        value = within(SECONDS, partial(evaluate, formula, {**point, **known}))
         if value is None or (mp.isnan(value) and mp.isfinite(expected)):
             continue
         if not agree(value, expected, CHECK_DIGITS):

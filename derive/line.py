@@ -139,7 +139,7 @@ def _panels(function: Function, survey: Survey, beside: Any) -> tuple[Any, Any]:
     top = mp.exp(max(survey.heights.values()))
     xs = [low]
     for x in sorted(x for x in survey.heights if low < x < high):
-        nearest = min(survey.widths, key=lambda mode, x=x: abs(x - mode))
+        _, nearest = min((abs(x - mode), mode) for mode in survey.widths)
         widest = min(max(4 * survey.widths[nearest], abs(x - nearest)), 1 + min(abs(x), abs(xs[-1])) / 2)
         if x - xs[-1] > widest:
             xs.append(x)

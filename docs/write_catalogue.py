@@ -11,14 +11,16 @@ from ellipsym.derive.printing import latex
 
 HEAD = """# The catalogue
 
-`docs/write_catalogue.py` writes this page from the engine's results. Parameters are positive unless stated.
-The formulas are for real data; `ellipsym derive NAME --complex` gives the complex ones. E{Qψ} is -N/2 for every
-regular family. Where a row says "integral", `derive` gives a one-dimensional integral and its value.
+`docs/write_catalogue.py` writes this page from the engine's results. Parameters are positive unless
+stated. The formulas are for real data; `ellipsym derive NAME --complex` gives the complex ones. E{Qψ} is
+-N/2 for every regular family. Where a row says "integral", `derive` gives a one-dimensional integral and
+its value.
 
-`k`, `laplace`, `gh`, `nig`, `slash` and `contaminated` are √τ times a standard Gaussian vector. τ is Gamma(shape
-ν, scale θ) for `k`, and Gamma(1, 1) for `laplace`. For `gh` its density is ∝ τ^(p-1) exp(-(χ/τ + ωτ)/2), and `nig`
-is p = -1/2. For `slash` it is U^(-2/ν) with U uniform, and for `contaminated` it is c with probability ε, else 1.
-The complex `cauchy` has Cauchy marginals: it is the complex `student` at λ = 1/2, η = 1.
+`k`, `laplace`, `gh`, `nig`, `slash` and `contaminated` are √τ times a standard Gaussian vector. τ is
+Gamma(shape ν, scale θ) for `k`, and Gamma(1, 1) for `laplace`. For `gh` its density is ∝ τ^(p-1)
+exp(-(χ/τ + ωτ)/2), and `nig` is p = -1/2. For `slash` it is U^(-2/ν) with U uniform, and for
+`contaminated` it is c with probability ε, else 1. The complex `cauchy` has Cauchy marginals: it is the
+complex `student` at λ = 1/2, η = 1.
 """
 
 

@@ -17,6 +17,8 @@ from ellipsym.numerics import special
 
 #: The functions that a rewritten formula may call, beyond SymPy's own.
 HELPERS = {
+    # SymPy would split its own exp(921 - t) into two factors that overflow.
+    "whole_exp": np.exp,
     "larger": np.maximum,
     "log_add_exp": np.logaddexp,
     "xlogy": scipy_special.xlogy,
@@ -63,7 +65,7 @@ def rescaled(expr: sp.Basic) -> sp.Basic:
         return logarithm(expr.args[0])
     if isinstance(expr, ONLY_SCALED) or (expr.is_Mul and _has_wild_factors(expr)):
         mantissa, exponent = _scaled(expr)
-        return mantissa * sp.exp(_pair_gammas(exponent), evaluate=False) if exponent != 0 else mantissa
+        return mantissa * _call("whole_exp", _pair_gammas(exponent)) if exponent != 0 else mantissa
     if expr.is_Add and (complement := complemented(expr)) != expr:
         return rescaled(complement)
     if _is_exp_less_one(expr):
@@ -152,7 +154,7 @@ def _scaled_sum(total: sp.Expr) -> Scaled:
     if len(own) == 2 and own[0] != own[1] and mantissas[0] == -mantissas[1]:
         gap = own[0] - own[1]
         return -mantissas[0] * sp.sign(gap) * expm1(-sp.Abs(gap, evaluate=False)), shared + top
-    terms = (m * sp.exp(e - top, evaluate=e == top) for m, e in zip(mantissas, own, strict=True))
+    terms = (m if e == top else m * _call("whole_exp", e - top) for m, e in zip(mantissas, own, strict=True))
     return sp.Add(*terms), shared + top
 
 

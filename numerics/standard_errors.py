@@ -109,7 +109,7 @@ def shape_errors(scatter: np.ndarray, constraint: Constraint, sigma1: np.ndarray
     return _parts(covariance.variances(sigma1), covariance.pseudo_variances(sigma1))
 
 
-def shown_digits(value: complex, error: complex | None, least: int = 5) -> int:
+def shown_digits(value: Any, error: Any, least: int = 5) -> int:
     """The significant digits that show a value down to its standard error, as under a large offset."""
     if error is None or not (abs(error) > 0 and abs(value) > abs(error)):
         return least

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ellipsym.derive.symbols import half_dimension
 from ellipsym.numerics.linalg import adjoint
 from ellipsym.numerics.weights import NumericWeights
 from ellipsym.numerics.whitened import SHORT, Whitened, frobenius, squared_norms
@@ -73,7 +74,7 @@ def plain_step(
 
     sound = np.isfinite(residual + elasticity)
     gram[~sound], shift[~sound], elasticity[~sound], residual[~sound] = np.eye(dim), 0, 1, np.inf
-    h = dim if np.iscomplexobj(gram) else dim / 2
+    h = float(half_dimension(dim, np.iscomplexobj(gram)))
     shift *= np.where(lands, 1, h / (h + np.maximum(elasticity - 1, 0)))[:, None]
     shape_rate = np.minimum((h + 1) / (h + np.maximum(elasticity, 0)), LONGEST_SHAPE_STEP)
     if shrinkage is not None:

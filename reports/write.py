@@ -114,7 +114,7 @@ def _spare_users_files(files: Mapping[str, str | bytes], out: Path) -> None:
     )
     if foreign := [name for name in (*is_ours, *beside) if not is_ours.get(name)]:
         raise InputError(
-            f"{out / foreign[0]} is not part of an ellipsym report, and would be replaced. Choose another folder."
+            f"{out / foreign[0]} is not part of a report, and would be replaced. Choose another folder."
         )
 
 

@@ -173,7 +173,7 @@ class NormalForm:
             elif logarithm is None:
                 result = result.times(Power(sp.E, term.coefficient))
             else:
-                sign, function = logarithm.as_coeff_Mul()
+                sign, function = as_expr(logarithm).as_coeff_Mul()
                 result *= self.term(function.args[0]) ** (sign * term.coefficient)
         return result
 

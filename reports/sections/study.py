@@ -25,6 +25,7 @@ from ellipsym.reports.document import (
 )
 from ellipsym.reports.images import image
 from ellipsym.reports.sections.bound_theory import adjoint, constraint_words
+from ellipsym.reports.sections.survey_bounds import is_wide
 
 Points = Sequence[SimulatedPoint]
 
@@ -150,14 +151,10 @@ def study_figures(simulation: Simulation, prefix: str = "study") -> Iterator[Fig
                 axis_label(axis),
                 f"{part} index",
                 series,
-                log_x=_spans_decades(across) or axis is SAMPLES,
-                log_y=_spans_decades(heights) or axis is SAMPLES,
+                log_x=is_wide(across, 30) or axis is SAMPLES,
+                log_y=is_wide(heights, 30) or axis is SAMPLES,
                 label=f"{prefix}-{part}" + (f"-{count + 1}" if len(settings) > 1 else ""),
             )
-
-
-def _spans_decades(values: Sequence[float]) -> bool:
-    return 0 < 30 * min(values) < max(values)
 
 
 def _with_error(errors: Errors, value: float | None, se: float | None, digits: int = 4) -> Text:
