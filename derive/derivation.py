@@ -35,6 +35,8 @@ class Derivation:
             {name: quantity.to_json() for name, quantity in group.items()} for group in self._groups()
         )
         document = {"model": self.model.to_json(), "regular": not self.irregularity, "generator": generator}
+        if point := self.model.negative_at:
+            document["negative_at"] = {str(symbol): float(value) for symbol, value in point.items()}
         if self.estimator is not None:
             document["estimator"] = estimator
             document["requirements"] = [each.to_json() for each in self.estimator.requirements]

@@ -93,10 +93,13 @@ class Power(sp.Function):
         return self.as_pow()._eval_evalf(prec)
 
     def _printed(self, printer: Any) -> str:
-        return f"({printer._print(self.as_pow())})"
+        """Piece by piece, since a printer would work out a negative power."""
+        base, exponent = map(printer._print, self.args)
+        return f"(({base})**({exponent}))"
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
-        printed = printer._print(self.as_pow())
+        base, exponent = map(printer._print, self.args)
+        printed = f"{base}^{{{exponent}}}" if self.args[0].is_Integer else rf"\left({base}\right)^{{{exponent}}}"
         return printed if exp is None else rf"\left({printed}\right)^{{{exp}}}"
 
     _sympystr = _numpycode = _mpmathcode = _pythoncode = _printed

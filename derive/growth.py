@@ -11,13 +11,17 @@ from ellipsym.derive.evaluate import evaluate
 from ellipsym.derive.functions import gamma, mixture, power, substitute, tau
 
 x = sp.Dummy("x", positive=True)
-MOST_CANCELLATIONS = 6
+MOST_CANCELLATIONS = 3
 HALF = sp.S.Half
 WAVE = sp.AccumBounds(-1, 1)
 
 
 class Unknown(sp.Dummy):
     """A constant of which at most the sign is known. A verdict that depends on one is no verdict."""
+
+
+#: A mixture with a light texture decays as exp(-x^rate), or at least faster than any power.
+MIXTURE_RATE = Unknown(positive=True)
 
 
 class larger(sp.Function):
@@ -78,6 +82,7 @@ LEADING_TERMS: dict[str, tuple[Leading, Leading]] = {
         lambda n, z: (-1) ** (n + 1) * gamma(n + 1) / z ** (n + 1),
         lambda n, z: (-1) ** (n + 1) * gamma(n) / z**n if n else sp.log(z),
     ),
+    "hyperu": (lambda a, b, z: Unknown(positive=True) * _upper_gamma_near_zero(1 - b, z), lambda a, b, z: power(z, -a)),
     "atan": (lambda z: z, lambda z: sp.pi / 2),
     "asinh": (lambda z: z, sp.log),
     "sinh": (lambda z: z, lambda z: sp.exp(z) / 2),
@@ -182,6 +187,7 @@ class Analysis:
 
     def _sum(self, expr: sp.Expr) -> Growth:
         leaders: list[Growth] = []
+        outermost = not self._cancellations
         for term in map(self.of, expr.args):
             orders = [self.direction(self._settled(self._ratio(term, leader))) for leader in leaders]
             if 0 in orders:
@@ -192,7 +198,12 @@ class Analysis:
                 leaders = [*(old for old, order in zip(leaders, orders, strict=True) if order is None), term]
         for leader in leaders:
             if self._vanishes(leader.coefficient):
-                return self._after_cancellation(expr, leader)
+                try:
+                    return self._after_cancellation(expr, leader)
+                except UndecidedError:
+                    if outermost:
+                        return self._by_series(expr)
+                    raise
         return reduce(self._whichever_leads, leaders)
 
     def _vanishes(self, coefficient: sp.Expr) -> bool:
@@ -261,6 +272,17 @@ class Analysis:
             raise UndecidedError
         return rest * replace(cancelled, coefficient=sp.S.One)
 
+    def _by_series(self, expr: sp.Expr) -> Growth:
+        """SymPy's series, for a sum that goes on cancelling under l'Hôpital's rule."""
+        self._cancellations, small = 0, sp.Dummy(positive=True)
+        try:
+            coefficient, degree = substitute(expr, {x: 1 / small}).leadterm(small)
+        except (sp.PoleError, ValueError, NotImplementedError) as error:
+            raise UndecidedError from error
+        if coefficient == 0 or coefficient.has(small, sp.zoo, sp.oo, sp.nan):
+            raise UndecidedError
+        return Growth(coefficient, -degree)
+
     def _logarithm(self, argument: sp.Expr) -> Growth:
         inner = self.of(argument)
         if inner.exponent != 0:
@@ -308,8 +330,8 @@ class Analysis:
             raise UndecidedError
         texture = self.of(substitute(tau ** (1 - order) * density, {tau: x**direction}))
         if direction == 1 and (upper.is_finite or texture.exponent != 0):
-            # Faster than any power. Every order shares the exponent, so that ratios keep that property.
-            return Growth(Unknown(positive=True), Unknown(real=True), exponent=-(sp.log(x) ** 2))
+            exponent = -z / upper if upper.is_finite else -(x**MIXTURE_RATE)
+            return Growth(Unknown(positive=True), Unknown(real=True), exponent=exponent)
         if texture.exponent != 0:
             return Growth(Unknown(positive=True))
         degree = texture.power if direction == 1 else (texture.power + abs(texture.power)) / 2

@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from ellipsym.derive import printing
 from ellipsym.derive.conditions import essential
-from ellipsym.derive.domain import DEFAULT_RANGE, Domain, UndecidedError, describe, restated
+from ellipsym.derive.domain import DEFAULT_RANGE, Domain, Point, UndecidedError, describe, restated
 from ellipsym.derive.errors import InputError, suggestion
 from ellipsym.derive.evaluate import evaluate
 from ellipsym.derive.functions import complemented, substitute
@@ -221,6 +221,19 @@ class Model:
     def assuming(self, conditions: Iterable[Any]) -> "Model":
         return replace(self, generator=self.generator.assuming(conditions))._validated()
 
+    @cached_property
+    def _negativities(self) -> list[tuple[Point, str | None]]:
+        """Seeded points of the domain, each with words for where g is negative there."""
+        with suppress(UndecidedError):
+            points = [] if self.assumed.sign(self.g) == 1 else self.assumed.points(8)
+            return [(at, negativity(substitute(self.g, at), substitute(self.upper, at))) for at in points]
+        return []
+
+    @property
+    def negative_at(self) -> Point | None:
+        """Values of the free symbols that make g negative somewhere, if any were met."""
+        return next((point for point, fault in self._negativities if fault), None)
+
     def _validated(self) -> "Model":
         if self.power is not None:
             if self._unscaled._validated().integral(t).infinity is not None:
@@ -231,8 +244,7 @@ class Model:
                 raise InputError(
                     f"The model needs {printing.text(condition)}, which fails at {describe(self.point)}."
                 )
-        points = self.assumed.points(1 if self.assumed.sign(self.g) == 1 else 8)
-        if not points:
+        if not self.assumed.points(1):
             raise InputError("No values of the parameters meet all the assumptions.")
         if (
             self.g == 0
@@ -240,15 +252,10 @@ class Model:
             or (Domain().sign(self.upper) in (0, -1) and self.upper != sp.oo)
         ):
             raise InputError(f"The generator is 0 or undefined at {describe(self.point)}.")
-        with suppress(UndecidedError):
-            faults = (
-                negativity(substitute(self.g, point), substitute(self.upper, point)) for point in points
-            )
-            if (first := next(faults)) and all(faults):
-                where = f" for {describe(points[0])}" if points[0] else ""
-                raise InputError(
-                    f"The generator is {first}{where}. If it ends at its zero, give that as the support."
-                )
+        if self._negativities and all(fault for _, fault in self._negativities):
+            point, fault = self._negativities[0]
+            where = f" for {describe(point)}" if point else ""
+            raise InputError(f"The generator is {fault}{where}. If it ends at its zero, give that as the support.")
         if self.mass.infinity is not None or not self.domain.points(1):
             where = f" at {describe(self.point)}" if self.point else ""
             raise InputError(

@@ -101,7 +101,7 @@ class Pairing:
         taken = {symbol.name for symbol in self.u2.free_symbols | self.u1.free_symbols} | set(model.symbols)
         symbol = fresh_symbol("sigma", "w", taken)
         scale = find_scale(
-            model, t * self.u2, symbol, self.constants, self.sample_points, self.digits, self.numeric
+            model, t * self.u2, symbol, self.constants, self.digits, self.numeric
         )
         return replace(scale, quantity=self.with_definitions(scale.quantity))
 
@@ -154,7 +154,9 @@ class Pairing:
         found = weight_requirements(self.u2, self.u1, self.model.N, upper, self.sample_points)
         if self.weights.scale_free:
             del found[EXCEEDS]  # Tyler's own theorem gives existence.
-        if found[RISES] is None and self.model.is_numeric:
+        if self.is_sign_like():
+            del found[RISES]  # ψ₁' is a Dirac mass at the centre, which β counts.
+        elif found[RISES] is None and self.model.is_numeric:
             slope = self.mean(theorem.u1 + 2 * theorem.distance * theorem.du1).value
             found[RISES] = None if slope is None or mp.isnan(slope) else bool(slope > 0)
         return found

@@ -29,9 +29,21 @@ _SIMPLE_FRACTION = r"\\frac\{([\w\\ ]+)\}\{(\d+|\\?[A-Za-z]+)\}"
 _LOW_BRACKETS = re.compile(rf"(?:\\!)?\\left\(((?:(?!{_TALL}).)*?) ?\\right\)")
 
 
+class Integral(sp.Integral):
+    """An integral that SymPy does not try to evaluate, as it would merely to sort the terms of a sum."""
+
+    is_number = False
+
+
+def _masked(expr: Any) -> Any:
+    if not isinstance(expr, sp.Basic) or not expr.has(sp.Integral):
+        return expr
+    return expr.xreplace({each: Integral(*each.args) for each in expr.atoms(sp.Integral) if each.is_number})
+
+
 def latex(expr: Any) -> str:
     """`expr` as LaTeX that needs only amsmath. A symbol's name is never taken for markup."""
-    printed, changes = _PaperPrinter({"ln_notation": True}).doprint(expr), 1
+    printed, changes = _PaperPrinter({"ln_notation": True}).doprint(_masked(expr)), 1
     while changes:
         printed, changes = _LOW_BRACKETS.subn(r"(\1)", printed)
     return printed
@@ -43,7 +55,7 @@ def text(expr: Any, parameters: Iterable[str] = ()) -> str:
     It reads back even where a symbol of `expr`, or one of the model's `parameters`, is named gamma.
     """
     symbols = expr.atoms(sp.Symbol) if isinstance(expr, sp.Basic) else ()
-    return _TextPrinter({*parameters, *(symbol.name for symbol in symbols)}).doprint(expr)
+    return _TextPrinter({*parameters, *(symbol.name for symbol in symbols)}).doprint(_masked(expr))
 
 
 def latex_name(name: str) -> str:

@@ -14,6 +14,7 @@ from ellipsym.derive.convergence import HIGH, LOW, approach, end_condition
 from ellipsym.derive.domain import Case, Domain, UndecidedError
 from ellipsym.derive.errors import InputError, NoAnswerError
 from ellipsym.derive.evaluate import compiled, real_if_close
+from ellipsym.derive.functions import mixture
 from ellipsym.derive.limits import within
 from ellipsym.derive.line import EVALUATION_ERRORS, OFFSET, integrate_line, survey_grid
 from ellipsym.derive.pieces import Piece, pieces
@@ -111,10 +112,11 @@ class Mapped:
 
 def _spikes(integrand: sp.Expr) -> tuple[sp.Expr, ...]:
     """Formulas that vanish where a narrow bump could hide from the survey, as in exp(-10⁶ (t - 5)²)."""
-    exponents = [part.args[0] for part in integrand.atoms(sp.exp) if part.args[0].is_polynomial(t)]
-    bases = [part.base for part in integrand.atoms(sp.Pow) if part.base.is_Add]
-    smooth = [base for base in bases if base.is_polynomial(t) or (base.has(sp.log) and len(base.args) == 2)]
-    return (*smooth, *(part.diff(t) for part in (*exponents, *bases) if part.is_polynomial(t)))
+    arguments = [call.args[-1] for call in integrand.atoms(sp.Function) if not isinstance(call, mixture)]
+    divisors = [part.base for part in integrand.atoms(sp.Pow) if not (part.exp.is_Integer and part.exp > 0)]
+    inner = {each for part in (*arguments, *divisors) for each in part.atoms(sp.Add) if each.has(t)}
+    simple = [each for each in inner if not any(call.has(t) and call != sp.log(t) for call in each.atoms(sp.Function))]
+    return (*simple, *(each.diff(t) for each in simple if not each.has(sp.log)))
 
 
 def _mapped(integrand: sp.Expr, upper: sp.Expr, digits: int) -> list[Mapped]:

@@ -20,7 +20,7 @@ from ellipsym.derive.quantity import Quantity, Step
 from ellipsym.derive.requirements import exceeds
 from ellipsym.derive.roots import monomial
 from ellipsym.derive.solve import rising_root
-from ellipsym.derive.symbols import t
+from ellipsym.derive.symbols import N, t
 
 NO_SOLUTION = "The weight has no solution under this model: E{σQ u(σQ)} never rises through N."
 
@@ -76,7 +76,6 @@ def find_scale(
     phi: sp.Expr,
     symbol: sp.Symbol,
     constants: Point,
-    points: list[Point],
     digits: int,
     numeric: bool,
 ) -> Scale:
@@ -94,7 +93,9 @@ def find_scale(
     equation = expectation(model, scaled, known=trial, numeric=numeric, digits=3)
     why = "σ solves E{φ(σQ)} = N, with φ(t) = t u₂(t)."
     coefficient, degree = monomial(equation.expr.xreplace({symbol: t}))
-    if equation.form == "closed" and degree is not None and not coefficient.has(*constants, sp.S.NaN):
+    # A formula that holds only for some σ is one branch of the equation, and its root may lie on another.
+    is_whole = equation.form == "closed" and not any(each.has(symbol) for each in equation.conditions)
+    if is_whole and degree is not None and not coefficient.has(*constants, sp.S.NaN):
         if (rises := positive(degree, model.domain)) is sp.false:
             raise InputError(NO_SOLUTION)
         scale = Scale.exact(tidy(power(model.N / coefficient, 1 / degree)), why, digits)
@@ -102,7 +103,7 @@ def find_scale(
             scale,
             quantity=replace(scale.quantity, conditions=(*equation.conditions, rises), check=equation.check),
         )
-    if points and not any(exceeds(*(substitute(part, point) for part in (phi, model.N))) for point in points):
+    if phi.free_symbols <= {t, N} and not exceeds(*(substitute(part, {N: 1}) for part in (phi, model.N))):
         raise InputError(f"{NO_SOLUTION} It needs t u(t) to exceed N somewhere.")
     known, value = {}, None
     if is_numeric:

@@ -27,9 +27,11 @@ class GammaDraw(sp.Function):
     """GammaDraw(shape, tag): a unit-scale gamma variate in a sampler. Different tags are independent."""
 
     is_positive = True
+    is_number = False
 
 
 class UniformDraw(sp.Function):
     """UniformDraw(tag): a uniform variate on (0, 1) in a sampler. Different tags are independent."""
 
     is_positive = True
+    is_number = False

@@ -72,6 +72,7 @@ KERNELS: dict[str, Callable[..., G]] = {
     "lowergamma": lambda a: G(an=(ONE,), bm=(a,), bq=(ZERO,)),
     "uppergamma": lambda a: G(ap=(ONE,), bm=(ZERO, a)),
     "expint": lambda n: G(ap=(n,), bm=(n - 1, ZERO)),
+    "hyperu": lambda a, b: G(an=(1 - a,), bm=(ZERO, 1 - b), factor=1 / (gamma(a) * gamma(a - b + 1))),
     "atan": lambda: G(an=(ONE, HALF), bm=(HALF,), bq=(ZERO,), factor=HALF, power=TWO),
 }
 

@@ -125,3 +125,13 @@ def test_a_search_that_runs_out_of_time_falls_back_to_the_integral(monkeypatch):
 def test_tidy_shifts_gammas_and_gathers_powers():
     assert tidy(gamma(N / 2 + 2) / gamma(N / 2) - N * (N + 2) / 4) == 0
     assert tidy((2 * b) ** (N / s) * 4 ** (-N / (2 * s))) == b ** (N / s)
+
+
+def test_cancellation_in_the_score_adds_no_condition():
+    assert es.expectation(es.model("t/(exp(t)-1)"), "Q*psi**2").conditions == ()
+
+
+def test_a_beta_prime_texture_has_its_textbook_mean():
+    model = es.model("texture(tau^(a-1)/(1+tau)^(a+b))")
+    a, b = model.symbols.values()
+    assert tidy(es.expectation(model, "Q").expr - N * a / (b - 1)) == 0

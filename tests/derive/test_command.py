@@ -5,6 +5,8 @@ import pytest
 import sympy as sp
 
 import ellipsym as es
+from ellipsym.derive.functions import Power
+from ellipsym.derive.printing import latex, text
 
 
 def test_the_reading_is_echoed_with_formulas_and_conditions(ellipsym):
@@ -96,3 +98,13 @@ def test_a_derivation_loads_no_heavy_library():
     ).stdout.split()
     assert "sympy" in loaded
     assert not {"numba", "scipy", "pandas", "matplotlib"} & set(loaded)
+
+
+def test_huge_powers_and_numeric_integrals_print_without_being_worked_out():
+    x = sp.Symbol("x")
+    assert latex(Power(3, -499999)) == "3^{-499999}"
+    assert text(1 + 2 * sp.Integral(sp.besselk(0, x) ** 2, (x, 0, sp.oo))).count("Integral") == 1
+
+
+def test_values_that_make_the_generator_negative_are_named(ellipsym):
+    assert ellipsym("derive", "exp(-t)*(1+(1-c)*t)", "--dim", 2, "--json").json["negative_at"]["c"] > 1

@@ -133,3 +133,22 @@ def test_the_trapezoid_bessel_function_agrees_with_scipy(order):
 def test_a_power_rescales_any_generator():
     assert value("gg", "Q", 8, values={"s": 0.3}, power=4) == pytest.approx(32, rel=1e-14)
     assert value("exp(-t**2-t**1.5-t)", "Q", 3, power=2) == pytest.approx(6, rel=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("formula", "bump"),
+    [
+        ("exp(-t/2)+0.001*exp(-(sqrt(t)-200)^2)", (0.4 * math.sqrt(math.pi), 40001.5)),
+        ("exp(-t/2)+1/cosh(t-2000)", (math.pi, 2000)),
+    ],
+)
+def test_a_far_narrow_bump_is_not_missed(formula, bump):
+    mass, mean = bump
+    found = es.expectation(es.model(formula, dim=2), "Q", digits=3, numeric=True)
+    assert float(found) == pytest.approx((4 + mass * mean) / (2 + mass), rel=1e-7)
+
+
+def test_a_bounded_texture_has_exponential_moments():
+    model = es.model("texture(exp(-tau^2))", dim=2, support=1)
+    assert model.integral(read_formula("exp(t/100)")).infinity is None
+    assert model.integral(read_formula("exp(t)")).infinity == math.inf

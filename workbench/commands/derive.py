@@ -60,6 +60,7 @@ def derive(
 
 
 def print_derivation(result: "Derivation", steps: bool = False) -> None:
+    from ellipsym.derive.domain import describe
     from ellipsym.derive.printing import text
 
     model = result.model
@@ -71,6 +72,8 @@ def print_derivation(result: "Derivation", steps: bool = False) -> None:
     console().print(f"Model: {model}\nRead as g(t) = {text(model.generator.g)}{support}")
     if model.existence:
         console().print(f"The mass is finite if {' and '.join(map(text, model.existence))}.")
+    if point := model.negative_at:
+        console().print(f"The formulas need g ≥ 0, which fails for some values, such as {describe(point)}.")
     if result.irregularity:
         console().print(f"The model is not regular, so it has no Cramér-Rao bound: {result.irregularity}.")
     print()
