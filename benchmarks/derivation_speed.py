@@ -16,12 +16,12 @@ import sympy as sp
 from sympy.core.cache import clear_cache
 
 import ellipsym as es
-from ellipsym.derive.catalogue import FAMILIES
-from ellipsym.derive.evaluate import evaluate
-from ellipsym.derive.functions import plain
-from ellipsym.derive.integral import Integral, agree
+from ellipsym.derive.algebra.evaluate import evaluate
+from ellipsym.derive.algebra.functions import plain
+from ellipsym.derive.integrals.integral import Integral, agree
 from ellipsym.derive.limits import within
 from ellipsym.derive.mellin.tidy import tidy
+from ellipsym.derive.models.catalogue import FAMILIES
 from ellipsym.derive.symbols import t
 
 

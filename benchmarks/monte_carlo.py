@@ -13,7 +13,7 @@ from statsmodels.robust.covariance import cov_tyler
 from threadpoolctl import threadpool_limits
 
 import ellipsym as es
-from ellipsym.numerics.shapes import normalise
+from ellipsym.numerics.bounds.shapes import normalise
 from ellipsym.numerics.studies.simulate import prepared
 from ellipsym.numerics.studies.study import study
 

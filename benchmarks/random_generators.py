@@ -14,7 +14,7 @@ from collections import Counter
 import numpy as np
 
 import ellipsym as es
-from ellipsym.derive.evaluate import evaluate
+from ellipsym.derive.algebra.evaluate import evaluate
 from ellipsym.derive.symbols import N
 
 MOMENTS = {"E_Q": (1, 0), "E_Qpsi": (1, 1), "E_Qpsi2": (1, 2), "E_Q2psi2": (2, 2)}

@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import ellipsym as es
-from ellipsym.numerics.ranks import RankStep
+from ellipsym.numerics.fitting.ranks import RankStep
 
 ESTIMATORS = ["tyler", "rank(vdw)", "rank(auto)"]
 CASES = [("student", "lambda", [3, 10]), ("gg", "s", [0.5, 2])]

@@ -6,12 +6,12 @@ from typing import Any
 
 import sympy as sp
 
-from ellipsym.derive.asymptotics import estimator_constants
-from ellipsym.derive.constants import GeneratorConstants, generator_constants, irregularity
-from ellipsym.derive.expectation import expectation
-from ellipsym.derive.model import Model
+from ellipsym.derive.estimators.asymptotics import estimator_constants
+from ellipsym.derive.estimators.weights import Estimator
+from ellipsym.derive.models.constants import GeneratorConstants, generator_constants, irregularity
+from ellipsym.derive.models.expectation import expectation
+from ellipsym.derive.models.model import Model
 from ellipsym.derive.quantity import Quantity
-from ellipsym.derive.weights import Estimator
 
 
 @dataclass(frozen=True, repr=False)

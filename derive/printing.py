@@ -9,7 +9,7 @@ import sympy as sp
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
-from ellipsym.derive.functions import tau
+from ellipsym.derive.algebra.functions import tau
 from ellipsym.derive.symbols import t
 
 #: The Greek letters that TeX has a command for, by character.

@@ -6,7 +6,7 @@ python docs/write_catalogue.py
 from pathlib import Path
 
 import ellipsym as es
-from ellipsym.derive.catalogue import FAMILIES
+from ellipsym.derive.models.catalogue import FAMILIES
 from ellipsym.derive.printing import latex
 
 HEAD = """# The catalogue

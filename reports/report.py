@@ -9,13 +9,13 @@ import sympy as sp
 
 from ellipsym.derive.derivation import Derivation, derivation
 from ellipsym.derive.errors import InputError
+from ellipsym.derive.estimators.weights import Estimator
+from ellipsym.derive.estimators.weights import estimator as read_estimator
 from ellipsym.derive.files import require_writable
-from ellipsym.derive.model import Model
-from ellipsym.derive.weights import Estimator
-from ellipsym.derive.weights import estimator as read_estimator
-from ellipsym.numerics.assessment import Assessment, assess, example_values
-from ellipsym.numerics.scatter import ScatterSource
-from ellipsym.numerics.survey import Survey, survey
+from ellipsym.derive.models.model import Model
+from ellipsym.numerics.data.scatter import ScatterSource
+from ellipsym.numerics.survey.assessment import Assessment, assess, example_values
+from ellipsym.numerics.survey.sweep import Survey, survey
 from ellipsym.reports.document import Code, Document, Figure, Section, Text, prose
 from ellipsym.reports.html import html_fragment
 from ellipsym.reports.sections.estimators import BASIC, estimators_section, marked, title_of

@@ -4,16 +4,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ellipsym.derive.bound_formulas import BoundFormulas
+from ellipsym.derive.bounds.formulas import BoundFormulas
 from ellipsym.derive.claims.verdict import Verification
 from ellipsym.derive.errors import InputError
 from ellipsym.derive.structured.formulas import StructuredFormulas
-from ellipsym.numerics.bounds import Bounds
-from ellipsym.numerics.fit_result import Fit
-from ellipsym.numerics.selection import Selection
-from ellipsym.numerics.structured import StructuredBounds
+from ellipsym.numerics.bounds.structured import StructuredBounds
+from ellipsym.numerics.bounds.sweep import Bounds
+from ellipsym.numerics.efficiency.tuning import Tuning
+from ellipsym.numerics.fitting.result import Fit
+from ellipsym.numerics.selection.ranking import Selection
 from ellipsym.numerics.studies.results import Simulation
-from ellipsym.numerics.tuning import Tuning
 from ellipsym.reports import write as writing
 from ellipsym.reports.document import Document, Figure, walk
 from ellipsym.reports.images import save_figures

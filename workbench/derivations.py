@@ -6,9 +6,9 @@ from dataclasses import replace
 import sympy as sp
 
 from ellipsym.derive import derivation as exact
-from ellipsym.derive.model import Model
-from ellipsym.derive.weights import Estimator
-from ellipsym.derive.weights import estimator as read_estimator
+from ellipsym.derive.estimators.weights import Estimator
+from ellipsym.derive.estimators.weights import estimator as read_estimator
+from ellipsym.derive.models.model import Model
 
 
 def derivation(
@@ -27,7 +27,7 @@ def derivation(
     chosen = None if estimator is None else read_estimator(estimator)
     if chosen is None or chosen.kind != "rank":
         return exact.derivation(model, chosen, expectations, digits)
-    from ellipsym.numerics.rank_variance import rank_constants
+    from ellipsym.numerics.efficiency.rank_variance import rank_constants
 
     ranked = rank_constants(model, chosen, digits=digits)
     return replace(exact.derivation(model, None, expectations, digits), estimator=ranked)

@@ -11,9 +11,9 @@ from sympy.polys.matrices import DomainMatrix
 from sympy.polys.matrices.exceptions import DMNonInvertibleMatrixError
 from sympy.polys.rings import PolyElement, ring
 
+from ellipsym.derive.algebra.evaluate import evaluate
 from ellipsym.derive.claims.oracle import UndefinedError, rational
 from ellipsym.derive.errors import InputError, NoAnswerError
-from ellipsym.derive.evaluate import evaluate
 from ellipsym.derive.symbols import Q
 
 MAX_STAND_INS = 16

@@ -5,19 +5,19 @@ from functools import lru_cache
 
 import sympy as sp
 
-from ellipsym.derive.asymptotics import estimator_constants
+from ellipsym.derive.algebra.functions import mixture, plain, substitute
 from ellipsym.derive.claims.oracle import on_support, quantity
 from ellipsym.derive.claims.statement import Statement
 from ellipsym.derive.claims.terms import Constant, ModelFunction
-from ellipsym.derive.constants import generator_constants
 from ellipsym.derive.errors import NoAnswerError
-from ellipsym.derive.expectation import expectation
-from ellipsym.derive.functions import mixture, plain, substitute
-from ellipsym.derive.model import Model
+from ellipsym.derive.estimators.asymptotics import estimator_constants
+from ellipsym.derive.estimators.weights import Estimator
+from ellipsym.derive.models.constants import generator_constants
+from ellipsym.derive.models.expectation import expectation
+from ellipsym.derive.models.model import Model
 from ellipsym.derive.quantity import Quantity
 from ellipsym.derive.reading.matrices import MatrixName, Operator, mean
 from ellipsym.derive.symbols import Q, t
-from ellipsym.derive.weights import Estimator
 
 #: Stands for a formula that the engine could not find.
 UNKNOWN = Constant("generator/unknown")

@@ -8,6 +8,9 @@ from itertools import chain, islice, takewhile
 import numpy as np
 import sympy as sp
 
+from ellipsym.derive.algebra.conditions import essential
+from ellipsym.derive.algebra.domain import Domain, Point, describe, holds, restated
+from ellipsym.derive.algebra.evaluate import evaluate
 from ellipsym.derive.claims import points
 from ellipsym.derive.claims.diagnosis import counterexample, likely_slip
 from ellipsym.derive.claims.exact import Derived, derived
@@ -16,10 +19,7 @@ from ellipsym.derive.claims.proof import is_identity
 from ellipsym.derive.claims.statement import Statement
 from ellipsym.derive.claims.trial import DIGITS, PROOF_DIGITS, Outcome, Sides, Trial, agree, is_finite
 from ellipsym.derive.claims.verdict import Verdict, Word
-from ellipsym.derive.conditions import essential
-from ellipsym.derive.domain import Domain, Point, describe, holds, restated
 from ellipsym.derive.errors import NoAnswerError
-from ellipsym.derive.evaluate import evaluate
 from ellipsym.derive.limits import within
 from ellipsym.derive.symbols import N
 

@@ -7,14 +7,14 @@ import mpmath as mp
 import numpy as np
 import sympy as sp
 
+from ellipsym.derive.algebra.domain import Domain, Point, restated
+from ellipsym.derive.algebra.evaluate import evaluate
 from ellipsym.derive.claims.exact import UNKNOWN, Derived
 from ellipsym.derive.claims.file import KeyedError
 from ellipsym.derive.claims.proof import limit_of
 from ellipsym.derive.claims.statement import Limit, Statement
 from ellipsym.derive.claims.trial import PROOF_DIGITS, Outcome, Sides, agree
-from ellipsym.derive.domain import Domain, Point, restated
 from ellipsym.derive.errors import NoAnswerError
-from ellipsym.derive.evaluate import evaluate
 
 #: Odd and even, and not round, so that what oscillates does not seem to settle.
 FAR = tuple(sp.Integer(base) ** power for base, power in ((7, 60), (6, 130), (11, 190)))

@@ -14,12 +14,12 @@ import numpy as np
 import sympy as sp
 from sympy.polys.rings import PolyElement
 
+from ellipsym.derive.algebra.functions import substitute
 from ellipsym.derive.claims.entries import Entries, as_matrix, collapsed
 from ellipsym.derive.claims.oracle import Oracle
 from ellipsym.derive.claims.specimen import RANDOM_NAMES, Specimen
 from ellipsym.derive.claims.terms import ModelFunction, Named
 from ellipsym.derive.errors import InputError, NoAnswerError
-from ellipsym.derive.functions import substitute
 from ellipsym.derive.reading import matrices as ops
 from ellipsym.derive.symbols import Q
 

@@ -8,16 +8,16 @@ from typing import Any
 import mpmath as mp
 import sympy as sp
 
-from ellipsym.derive.asymptotics import EstimatorConstants, estimator_constants
+from ellipsym.derive.algebra.domain import Point
+from ellipsym.derive.algebra.evaluate import evaluate
+from ellipsym.derive.algebra.functions import substitute
 from ellipsym.derive.claims.statement import Statement
 from ellipsym.derive.claims.terms import Constant, ModelFunction
-from ellipsym.derive.constants import generator_constants
-from ellipsym.derive.domain import Point
 from ellipsym.derive.errors import InputError, NoAnswerError
-from ellipsym.derive.evaluate import evaluate
-from ellipsym.derive.functions import substitute
-from ellipsym.derive.model import Model
-from ellipsym.derive.quadrature import integrate
+from ellipsym.derive.estimators.asymptotics import EstimatorConstants, estimator_constants
+from ellipsym.derive.integrals.quadrature import integrate
+from ellipsym.derive.models.constants import generator_constants
+from ellipsym.derive.models.model import Model
 from ellipsym.derive.quantity import Quantity
 from ellipsym.derive.reading.matrices import mean
 from ellipsym.derive.symbols import N, Q, t

@@ -7,7 +7,7 @@ from itertools import combinations, cycle, islice, product
 
 import sympy as sp
 
-from ellipsym.derive.domain import Domain, Point, holds
+from ellipsym.derive.algebra.domain import Domain, Point, holds
 from ellipsym.derive.symbols import N
 
 #: Each is (range of the parameters, dimensions).

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import sympy as sp
 
-from ellipsym.derive.functions import plain
+from ellipsym.derive.algebra.functions import plain
 from ellipsym.derive.limits import within
 
 SECONDS = 3

@@ -7,20 +7,20 @@ from typing import Any
 
 import sympy as sp
 
+from ellipsym.derive.algebra.domain import Domain, restated
+from ellipsym.derive.algebra.functions import plain
 from ellipsym.derive.claims.file import SUBJECTS, Claim, KeyedError
 from ellipsym.derive.claims.notation import ClaimBuilder
 from ellipsym.derive.claims.specimen import DEFAULT_KINDS, RANDOM_NAMES
 from ellipsym.derive.claims.terms import Constant, ModelFunction, Named, limit_sign, model_function
-from ellipsym.derive.domain import Domain, restated
 from ellipsym.derive.errors import InputError, suggestion
-from ellipsym.derive.functions import plain
-from ellipsym.derive.generator import declared_real, read_generator, signed_parameters
-from ellipsym.derive.model import Model, model
+from ellipsym.derive.estimators.weights import Estimator, estimator
+from ellipsym.derive.models.generator import declared_real, read_generator, signed_parameters
+from ellipsym.derive.models.model import Model, model
 from ellipsym.derive.reading import interpret, read_condition, read_formula, read_number
 from ellipsym.derive.reading.matrices import MatrixName, mean
 from ellipsym.derive.reading.syntax import Fault, Node
 from ellipsym.derive.symbols import M, N, Q, parameter, t
-from ellipsym.derive.weights import Estimator, estimator
 
 _KEYS = {
     "generator": "normaliser E_Q E_Qpsi E_Qpsi2 E_Q2psi2 a1 a2 A location_information",

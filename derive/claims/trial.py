@@ -8,11 +8,11 @@ import mpmath as mp
 import numpy as np
 import sympy as sp
 
+from ellipsym.derive.algebra.domain import Point
 from ellipsym.derive.claims.matrix_values import matrix_value
 from ellipsym.derive.claims.oracle import Oracle, UndefinedError
 from ellipsym.derive.claims.specimen import Specimen, specimen
 from ellipsym.derive.claims.statement import Statement
-from ellipsym.derive.domain import Point
 from ellipsym.derive.errors import InputError, NoAnswerError
 from ellipsym.derive.symbols import N
 

@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import sympy as sp
 
-from ellipsym.derive.domain import Case, Domain, UndecidedError
+from ellipsym.derive.algebra.domain import Case, Domain, UndecidedError
+from ellipsym.derive.integrals.pieces import Piece, pieces
 from ellipsym.derive.limits import within
 from ellipsym.derive.mellin.kernels import classify
 from ellipsym.derive.mellin.normal_form import NormalForm, Term, multiply_out
 from ellipsym.derive.mellin.rules import Table
-from ellipsym.derive.pieces import Piece, pieces
 
 SECONDS = 4
 HIGHEST_EXPANDED = 40

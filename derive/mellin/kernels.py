@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from ellipsym.derive.domain import Case, UndecidedError
+from ellipsym.derive.algebra.domain import Case, UndecidedError
 from ellipsym.derive.mellin.normal_form import Base, NormalForm, Sum, Term
 from ellipsym.derive.symbols import t
 

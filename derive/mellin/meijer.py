@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from ellipsym.derive.domain import Case
-from ellipsym.derive.functions import gamma, hyperu
+from ellipsym.derive.algebra.domain import Case
+from ellipsym.derive.algebra.functions import gamma, hyperu
 from ellipsym.derive.mellin.normal_form import raised
 from ellipsym.derive.mellin.tidy import tidy
 

@@ -14,9 +14,9 @@ import sympy as sp
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 from sympy.simplify.fu import TR8
 
-from ellipsym.derive.domain import Case, UndecidedError
-from ellipsym.derive.evaluate import evaluate
-from ellipsym.derive.functions import Power, substitute
+from ellipsym.derive.algebra.domain import Case, UndecidedError
+from ellipsym.derive.algebra.evaluate import evaluate
+from ellipsym.derive.algebra.functions import Power, substitute
 from ellipsym.derive.mellin.tidy import tidy
 from ellipsym.derive.symbols import t
 

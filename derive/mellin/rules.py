@@ -10,8 +10,8 @@ from itertools import permutations
 
 import sympy as sp
 
-from ellipsym.derive.domain import Case
-from ellipsym.derive.functions import gamma, lowergamma, polylog, tau, uppergamma
+from ellipsym.derive.algebra.domain import Case
+from ellipsym.derive.algebra.functions import gamma, lowergamma, polylog, tau, uppergamma
 from ellipsym.derive.mellin import meijer
 from ellipsym.derive.mellin.kernels import Integrand, Kernel
 from ellipsym.derive.mellin.normal_form import raised

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import sympy as sp
 
-from ellipsym.derive.functions import Power, gamma, polygamma, power
+from ellipsym.derive.algebra.functions import Power, gamma, polygamma, power
 
 #: Gammas whose arguments differ by at most this become one gamma and a polynomial.
 LONGEST_SHIFT = 8

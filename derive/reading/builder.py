@@ -7,8 +7,8 @@ from typing import Any
 import sympy as sp
 from mpmath.libmp import NoConvergence
 
+from ellipsym.derive.algebra.functions import plain, substitute
 from ellipsym.derive.errors import EllipsymError, suggestion
-from ellipsym.derive.functions import plain, substitute
 from ellipsym.derive.reading import functions, sizes
 from ellipsym.derive.reading.functions import CONSTANTS, FUNCTIONS, SPELLINGS
 from ellipsym.derive.reading.syntax import Fault, Node

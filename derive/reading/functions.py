@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from ellipsym.derive.functions import hyperu
+from ellipsym.derive.algebra.functions import hyperu
 
 
 class Function(NamedTuple):

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import sympy as sp
 
-from ellipsym.derive import functions
+from ellipsym.derive.algebra import functions
 from ellipsym.derive.reading.syntax import Fault
 
 MAX_TYPED_DIGITS = 400

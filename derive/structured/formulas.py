@@ -6,9 +6,9 @@ from typing import Any
 import sympy as sp
 from sympy.polys.matrices.exceptions import DMError
 
+from ellipsym.derive.bounds.information import Information
+from ellipsym.derive.bounds.information_formulas import InformationFormulas, information_formulas, matrix_json
 from ellipsym.derive.errors import InputError, NoAnswerError
-from ellipsym.derive.information import Information
-from ellipsym.derive.information_formulas import InformationFormulas, information_formulas, matrix_json
 from ellipsym.derive.limits import within
 from ellipsym.derive.printing import latex, text
 from ellipsym.derive.structured.matrices import derivative, multiplied_out

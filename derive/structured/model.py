@@ -6,9 +6,9 @@ from typing import Any
 
 import sympy as sp
 
+from ellipsym.derive.algebra.functions import substitute
 from ellipsym.derive.errors import InputError, suggestion
-from ellipsym.derive.functions import substitute
-from ellipsym.derive.model import Model
+from ellipsym.derive.models.model import Model
 from ellipsym.derive.printing import text
 from ellipsym.derive.reading import read_formula
 from ellipsym.derive.structured.matrices import simplest

@@ -9,9 +9,9 @@ from typing import Any
 import sympy as sp
 from pydantic import BaseModel, Field, PositiveInt, StrictFloat, StrictInt
 
+from ellipsym.derive.algebra.functions import substitute
 from ellipsym.derive.errors import InputError
-from ellipsym.derive.functions import substitute
-from ellipsym.derive.model import model
+from ellipsym.derive.models.model import model
 from ellipsym.derive.reading import read_formula, read_number
 from ellipsym.derive.structured.matrices import read_matrix_formula
 from ellipsym.derive.structured.model import MAX_DIM, StructuredModel, real_symbol, structured_model

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from llvmlite import binding
 
+from ellipsym.derive.estimators.weights import Weights
 from ellipsym.derive.symbols import t
-from ellipsym.derive.weights import Weights
-from ellipsym.numerics.gateway import lambdify
+from ellipsym.numerics.floats.gateway import lambdify
 from ellipsym.numerics.kernels.compiling import kernel
 from ellipsym.numerics.kernels.formula import Translator
 from ellipsym.numerics.kernels.iteration import Design, Scale

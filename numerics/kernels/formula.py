@@ -15,9 +15,9 @@ import numpy as np
 import sympy as sp
 from numpy.polynomial import chebyshev, polynomial
 
-from ellipsym.derive.joint_ml import MOMENTS
+from ellipsym.derive.estimators.joint_ml import MOMENTS
 from ellipsym.derive.symbols import t
-from ellipsym.numerics.gateway import lambdify
+from ellipsym.numerics.floats.gateway import lambdify
 from ellipsym.numerics.kernels.lanes import Lanes, Memory
 
 #: An operation's name, then its operands: forms, or a position among the numbers.

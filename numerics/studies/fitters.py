@@ -8,16 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy as sp
 
-from ellipsym.derive import joint_ml
+from ellipsym.derive.algebra.functions import substitute
 from ellipsym.derive.errors import InputError
-from ellipsym.derive.functions import substitute
-from ellipsym.derive.model import Model
-from ellipsym.derive.regularity import negativity
-from ellipsym.derive.weights import Estimator, Weights, estimator
-from ellipsym.numerics import iteration, kernels
+from ellipsym.derive.estimators import joint_ml
+from ellipsym.derive.estimators.weights import Estimator, Weights, estimator
+from ellipsym.derive.integrals.regularity import negativity
+from ellipsym.derive.models.model import Model
+from ellipsym.numerics import kernels
+from ellipsym.numerics.fitting import iteration
+from ellipsym.numerics.fitting.ranks import RankStep
+from ellipsym.numerics.fitting.weights import NumericWeights
 from ellipsym.numerics.kernels.batch import MAX_DIM
-from ellipsym.numerics.ranks import RankStep
-from ellipsym.numerics.weights import NumericWeights
 
 PILOT = "tyler"
 

@@ -10,7 +10,7 @@ from math import inf, isfinite, isnan
 from typing import Any, Literal
 
 from ellipsym.derive.files import RESULTS_FORMAT
-from ellipsym.numerics.bound_arrays import Indices
+from ellipsym.numerics.bounds.arrays import Indices
 from ellipsym.numerics.studies.study import Point, Study
 from ellipsym.numerics.studies.tally import Tally
 from ellipsym.numerics.studies.theory import Expected, Size

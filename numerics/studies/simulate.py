@@ -8,11 +8,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ellipsym.derive.constants import irregularity
-from ellipsym.derive.model import Model
-from ellipsym.numerics.bounds import BoundPoint, bound
-from ellipsym.numerics.efficiency import Yardstick
-from ellipsym.numerics.scatter import ScatterSource
+from ellipsym.derive.models.constants import irregularity
+from ellipsym.derive.models.model import Model
+from ellipsym.numerics.bounds.sweep import BoundPoint, bound
+from ellipsym.numerics.data.scatter import ScatterSource
+from ellipsym.numerics.efficiency.yardstick import Yardstick
 from ellipsym.numerics.studies.checkpoint import Checkpoint, State
 from ellipsym.numerics.studies.fitters import fitter
 from ellipsym.numerics.studies.progress import progress_bar

@@ -10,15 +10,15 @@ from typing import Any, TypeAlias
 import numpy as np
 import sympy as sp
 
-from ellipsym.derive.constraints import Constraint, read_constraint
+from ellipsym.derive.bounds.constraints import Constraint, read_constraint
+from ellipsym.derive.bounds.scatter_names import named_correlation
 from ellipsym.derive.errors import InputError, suggestion
-from ellipsym.derive.model import Model
+from ellipsym.derive.estimators.weights import Estimator, estimator
+from ellipsym.derive.models.model import Model
 from ellipsym.derive.reading import read_number
-from ellipsym.derive.scatter_names import named_correlation
-from ellipsym.derive.weights import Estimator, estimator
-from ellipsym.numerics.json_arrays import array_json
-from ellipsym.numerics.scatter import ScatterSource, read_scatter
-from ellipsym.numerics.shapes import normalise
+from ellipsym.numerics.bounds.shapes import normalise
+from ellipsym.numerics.data.json_arrays import array_json
+from ellipsym.numerics.data.scatter import ScatterSource, read_scatter
 
 EstimatorSource: TypeAlias = str | sp.Expr | Estimator
 

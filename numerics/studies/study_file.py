@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator
 
+from ellipsym.derive.bounds.scatter_names import named_correlation
 from ellipsym.derive.errors import InputError
-from ellipsym.derive.model import model
-from ellipsym.derive.scatter_names import named_correlation
+from ellipsym.derive.models.model import model
 from ellipsym.derive.toml_file import read_toml
 
 

@@ -7,17 +7,17 @@ import numpy as np
 import sympy as sp
 from scipy.linalg import norm
 
-from ellipsym.derive import joint_ml
-from ellipsym.derive.constants import generator_constants, irregularity
+from ellipsym.derive.bounds.shape_covariance import field_factor
 from ellipsym.derive.errors import InputError
-from ellipsym.derive.quadrature import divergence
-from ellipsym.derive.sample_moments import sample_scatter_error
-from ellipsym.derive.scale import NO_SOLUTION
-from ellipsym.derive.shape_covariance import field_factor
+from ellipsym.derive.estimators import joint_ml
+from ellipsym.derive.estimators.sample_moments import sample_scatter_error
+from ellipsym.derive.estimators.scale import NO_SOLUTION
+from ellipsym.derive.integrals.quadrature import divergence
+from ellipsym.derive.models.constants import generator_constants, irregularity
 from ellipsym.derive.symbols import t
-from ellipsym.numerics.efficiency import Yardstick
-from ellipsym.numerics.rank_variance import rank_sigma1
-from ellipsym.numerics.shapes import ShapeCovariance
+from ellipsym.numerics.bounds.shapes import ShapeCovariance
+from ellipsym.numerics.efficiency.rank_variance import rank_sigma1
+from ellipsym.numerics.efficiency.yardstick import Yardstick
 from ellipsym.numerics.studies.fitters import Fitter, RankFitter
 from ellipsym.numerics.studies.study import Point, Study
 

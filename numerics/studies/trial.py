@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ellipsym.numerics.radial import RadialLaw
-from ellipsym.numerics.shapes import normalise
+from ellipsym.numerics.bounds.shapes import normalise
+from ellipsym.numerics.laws.radial import RadialLaw
 from ellipsym.numerics.studies.fitters import PILOT, Draws, Fits, Fitter, MFitter, RankFitter
 from ellipsym.numerics.studies.study import Point, Study
 from ellipsym.numerics.studies.tally import Tallies, Tally

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from ellipsym.derive.model import model
-from ellipsym.numerics.bounds import bound
+from ellipsym.derive.models.model import model
+from ellipsym.numerics.bounds.sweep import bound
 from ellipsym.numerics.studies.curves import Curve, Finding, all_of, bound_curve, error_curve, known
 from ellipsym.numerics.studies.results import SimulatedPoint, Simulation
 

@@ -3,10 +3,10 @@
 from itertools import groupby
 from operator import attrgetter
 
-from ellipsym.derive.bound_formulas import BoundFormulas
+from ellipsym.derive.bounds.formulas import BoundFormulas
 from ellipsym.derive.printing import latex_name
-from ellipsym.numerics.bounds import Bounds
-from ellipsym.numerics.scatter import toeplitz_correlation
+from ellipsym.numerics.bounds.sweep import Bounds
+from ellipsym.numerics.data.scatter import toeplitz_correlation
 from ellipsym.reports.document import (
     Block,
     Document,

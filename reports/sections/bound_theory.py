@@ -1,6 +1,6 @@
 """The scores, information matrices and bounds of any regular generator, in terms of its constants."""
 
-from ellipsym.derive.constraints import Constraint
+from ellipsym.derive.bounds.constraints import Constraint
 from ellipsym.reports.document import Block, Code, Equation, Math, Paragraph, Text, equation, paragraph, prose
 
 _PRECISION = r"\boldsymbol{\Sigma}^{-1}"

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from ellipsym.derive import theorem
-from ellipsym.derive.constraints import Constraint
+from ellipsym.derive.bounds.constraints import Constraint
 from ellipsym.derive.symbols import t
 from ellipsym.reports.document import (
     Block,

@@ -7,13 +7,13 @@ from math import isfinite
 
 import sympy as sp
 
-from ellipsym.derive.model import Model
+from ellipsym.derive.estimators.weights import Estimator
+from ellipsym.derive.models.model import Model
 from ellipsym.derive.printing import latex
 from ellipsym.derive.quantity import Quantity
-from ellipsym.derive.weights import Estimator
-from ellipsym.numerics.assessment import Assessment
-from ellipsym.numerics.efficiency import Efficiencies
-from ellipsym.numerics.survey import Survey
+from ellipsym.numerics.efficiency.yardstick import Efficiencies
+from ellipsym.numerics.survey.assessment import Assessment
+from ellipsym.numerics.survey.sweep import Survey
 from ellipsym.reports.document import (
     Block,
     Code,

@@ -5,9 +5,9 @@ from dataclasses import astuple
 
 import numpy as np
 
-from ellipsym.numerics.diagnostics import Diagnostics, Plane, Quantiles, diagnostics
-from ellipsym.numerics.fit_result import Fit
-from ellipsym.numerics.standard_errors import shown_digits
+from ellipsym.numerics.fitting.diagnostics import Diagnostics, Plane, Quantiles, diagnostics
+from ellipsym.numerics.fitting.result import Fit
+from ellipsym.numerics.fitting.standard_errors import shown_digits
 from ellipsym.reports.document import (
     Block,
     Code,

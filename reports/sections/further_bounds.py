@@ -3,8 +3,8 @@
 import sympy as sp
 
 from ellipsym.derive import theorem
-from ellipsym.derive.constants import MOMENTS
-from ellipsym.derive.model import Model
+from ellipsym.derive.models.constants import MOMENTS
+from ellipsym.derive.models.model import Model
 from ellipsym.derive.printing import latex_name
 from ellipsym.reports.document import Block, Equation, Math, equation, listed, paragraph
 from ellipsym.reports.sections.quantities import theorem_formula

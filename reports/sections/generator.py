@@ -7,9 +7,9 @@ from dataclasses import replace
 import sympy as sp
 
 from ellipsym.derive import theorem
-from ellipsym.derive.constants import MOMENTS
 from ellipsym.derive.derivation import Derivation
-from ellipsym.derive.model import Model
+from ellipsym.derive.models.constants import MOMENTS
+from ellipsym.derive.models.model import Model
 from ellipsym.derive.printing import latex, latex_name
 from ellipsym.derive.quantity import Quantity
 from ellipsym.reports.document import (

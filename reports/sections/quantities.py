@@ -7,7 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from ellipsym.derive import theorem
-from ellipsym.derive.model import Model
+from ellipsym.derive.models.model import Model
 from ellipsym.derive.printing import latex, latex_name
 from ellipsym.derive.quantity import Quantity
 from ellipsym.derive.symbols import N, half_dimension

@@ -1,6 +1,6 @@
 """The report section and the pictures of a ranking of families."""
 
-from ellipsym.numerics.selection import Candidate, Selection
+from ellipsym.numerics.selection.ranking import Candidate, Selection
 from ellipsym.reports.document import (
     Block,
     Code,

@@ -9,7 +9,7 @@ from ellipsym.derive.printing import latex, latex_name
 from ellipsym.derive.structured.formulas import StructuredFormulas
 from ellipsym.derive.structured.matrices import named_parts
 from ellipsym.derive.structured.model import StructuredModel
-from ellipsym.numerics.structured import StructuredBounds
+from ellipsym.numerics.bounds.structured import StructuredBounds
 from ellipsym.reports.document import (
     Block,
     Document,

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ellipsym.derive.bounds.scatter_names import named_correlation
 from ellipsym.derive.derivation import Derivation
 from ellipsym.derive.printing import latex_name
-from ellipsym.derive.scatter_names import named_correlation
-from ellipsym.numerics.example import Sweep
-from ellipsym.numerics.survey import Survey
+from ellipsym.numerics.survey.example import Sweep
+from ellipsym.numerics.survey.sweep import Survey
 from ellipsym.reports.document import (
     Block,
     Code,

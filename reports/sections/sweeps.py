@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ellipsym.derive.information_formulas import InformationFormulas
+from ellipsym.derive.bounds.information_formulas import InformationFormulas
 from ellipsym.derive.printing import latex, latex_name
 from ellipsym.reports.document import Block, Figure, Math, Series, Text, equation, listed, paragraph
 from ellipsym.reports.sections.quantities import short

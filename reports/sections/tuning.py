@@ -6,9 +6,9 @@ from math import isfinite
 import sympy as sp
 
 from ellipsym.derive.printing import latex, latex_name
-from ellipsym.numerics.efficiency import Efficiencies
-from ellipsym.numerics.tuning import Tuning
-from ellipsym.numerics.tuning_search import Curve
+from ellipsym.numerics.efficiency.tuning import Tuning
+from ellipsym.numerics.efficiency.tuning_search import Curve
+from ellipsym.numerics.efficiency.yardstick import Efficiencies
 from ellipsym.reports.document import (
     Block,
     Code,

@@ -3,7 +3,7 @@ import pytest
 import sympy as sp
 
 import ellipsym as es
-from ellipsym.numerics.scatter import read_scatter
+from ellipsym.numerics.data.scatter import read_scatter
 
 STUDENT = ("student", "--set", "lambda=3", "--set", "eta=1")
 

@@ -5,9 +5,9 @@ from scipy import integrate, stats
 
 import ellipsym as es
 from ellipsym.derive.symbols import t
-from ellipsym.numerics.rank_scores import read_scores
-from ellipsym.numerics.rank_variance import rank_sigma1
-from ellipsym.numerics.ranks import RankStep
+from ellipsym.numerics.efficiency.rank_variance import rank_sigma1
+from ellipsym.numerics.fitting.rank_scores import read_scores
+from ellipsym.numerics.fitting.ranks import RankStep
 
 SCORES = ["rank(vdw)", "rank(auto)", "rank(student(3))", "rank(kotz, a=9, s=1)"]
 

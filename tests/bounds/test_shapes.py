@@ -3,9 +3,9 @@ import pytest
 import sympy as sp
 
 from ellipsym import InputError
-from ellipsym.derive.constraints import read_constraint
-from ellipsym.derive.shape_covariance import shape_covariance_matrix
-from ellipsym.numerics.shapes import ShapeCovariance, normalise
+from ellipsym.derive.bounds.constraints import read_constraint
+from ellipsym.derive.bounds.shape_covariance import shape_covariance_matrix
+from ellipsym.numerics.bounds.shapes import ShapeCovariance, normalise
 
 
 @pytest.mark.parametrize("dim", [2, 5])

@@ -6,8 +6,8 @@ from scipy.linalg import null_space
 from scipy.special import exp1, polygamma
 
 import ellipsym as es
-from ellipsym.derive.unknown import joint_information_formulas
-from ellipsym.numerics.generator_information import joint_information
+from ellipsym.derive.bounds.unknown import joint_information_formulas
+from ellipsym.numerics.bounds.generator_information import joint_information
 
 
 def indices(model, unknown):

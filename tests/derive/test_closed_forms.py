@@ -4,8 +4,8 @@ import sympy as sp
 from scipy import special
 
 import ellipsym as es
-from ellipsym.derive.evaluate import evaluate
-from ellipsym.derive.functions import gamma
+from ellipsym.derive.algebra.evaluate import evaluate
+from ellipsym.derive.algebra.functions import gamma
 from ellipsym.derive.mellin.tidy import tidy
 
 N = sp.Symbol("N", positive=True, integer=True)

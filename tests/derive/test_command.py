@@ -5,7 +5,7 @@ import pytest
 import sympy as sp
 
 import ellipsym as es
-from ellipsym.derive.functions import Power
+from ellipsym.derive.algebra.functions import Power
 from ellipsym.derive.printing import latex, text
 
 

@@ -136,8 +136,12 @@ def test_weights_that_are_refused(weight, cause):
 
 def test_sigma_is_sought_on_every_branch_of_a_piecewise_weight():
     law = stats.beta(2, 4)
-    expected = optimize.brentq(lambda s: integrate.quad(lambda q: min(s * q, 6) * law.pdf(q), 0, 1, points=[6 / s])[0] - 4, 7, 30)
-    assert float(constants("Min(1,6/t)", "pearson2", dim=4, values={"k": 3})["sigma"]) == pytest.approx(expected)
+    expected = optimize.brentq(
+        lambda s: integrate.quad(lambda q: min(s * q, 6) * law.pdf(q), 0, 1, points=[6 / s])[0] - 4, 7, 30
+    )
+    assert float(constants("Min(1,6/t)", "pearson2", dim=4, values={"k": 3})["sigma"]) == pytest.approx(
+        expected
+    )
 
 
 def test_a_weight_with_a_free_constant_is_not_refused():

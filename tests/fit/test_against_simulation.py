@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import ellipsym as es
-from ellipsym.numerics import batched
+from ellipsym.numerics.fitting import batched
 
 FIELDS = pytest.mark.parametrize("is_complex", [False, True])
 

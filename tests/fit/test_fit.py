@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import ellipsym as es
-from ellipsym.numerics import batched, iteration
+from ellipsym.numerics.fitting import batched, iteration
 
 FIELDS = pytest.mark.parametrize("is_complex", [False, True])
 EQUIVARIANT = ["sample", "tyler", "huber(0.7)", "student(3)", "(N+1)/sqrt(1+t^2)"]

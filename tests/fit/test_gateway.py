@@ -5,7 +5,7 @@ import sympy as sp
 
 from ellipsym import InputError
 from ellipsym.derive.symbols import t
-from ellipsym.numerics.gateway import lambdify
+from ellipsym.numerics.floats.gateway import lambdify
 
 a = sp.Symbol("a", positive=True)
 root = sp.sqrt(t)

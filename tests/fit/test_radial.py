@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 import ellipsym as es
-from ellipsym.derive.catalogue import FAMILIES
-from ellipsym.numerics.radial import RadialLaw
+from ellipsym.derive.models.catalogue import FAMILIES
+from ellipsym.numerics.laws.radial import RadialLaw
 
 TAILS = np.array([1e-100, 1e-12, 1e-3, 0.3, 0.5])
 KNOWN = {

@@ -4,7 +4,7 @@ import pytest
 from scipy.io import savemat
 
 from ellipsym import InputError
-from ellipsym.numerics.tables import Table, as_table, read_table, write_table
+from ellipsym.numerics.data.tables import Table, as_table, read_table, write_table
 
 VALUES = [[1.5, -2], [3, 0.004], [5.25, 6]]
 CLEAN = {

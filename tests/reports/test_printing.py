@@ -2,7 +2,7 @@ import mpmath
 import pytest
 import sympy as sp
 
-from ellipsym.derive.functions import hyperu, mixture, tau
+from ellipsym.derive.algebra.functions import hyperu, mixture, tau
 from ellipsym.derive.printing import latex, latex_name, text
 from ellipsym.derive.symbols import N, parameter, t
 

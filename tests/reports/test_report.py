@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import ellipsym as es
-from ellipsym.numerics.efficiency import Yardstick
-from ellipsym.numerics.example import example_of, shape_sweep
+from ellipsym.numerics.efficiency.yardstick import Yardstick
+from ellipsym.numerics.survey.example import example_of, shape_sweep
 from ellipsym.reports.document import Figure, walk
 from ellipsym.reports.sentences import typeset_sentence
 from ellipsym.reports.tex import tex_files

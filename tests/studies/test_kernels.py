@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 import ellipsym as es
-from ellipsym.derive.joint_ml import joint_ml_weights
-from ellipsym.derive.weights import estimator
-from ellipsym.numerics import iteration, kernels
+from ellipsym.derive.estimators.joint_ml import joint_ml_weights
+from ellipsym.derive.estimators.weights import estimator
+from ellipsym.numerics import kernels
+from ellipsym.numerics.bounds.shapes import normalise
+from ellipsym.numerics.fitting import iteration
+from ellipsym.numerics.fitting.weights import NumericWeights
 from ellipsym.numerics.kernels import compiling
-from ellipsym.numerics.shapes import normalise
-from ellipsym.numerics.weights import NumericWeights
 
 
 def assert_matches_plain(data, weights, centre):

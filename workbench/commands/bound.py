@@ -7,8 +7,8 @@ from ellipsym.commands import options
 from ellipsym.commands.output import console, print_json, write_report
 
 if TYPE_CHECKING:
-    from ellipsym.derive.bound_formulas import BoundFormulas
-    from ellipsym.numerics.bounds import Bounds
+    from ellipsym.derive.bounds.formulas import BoundFormulas
+    from ellipsym.numerics.bounds.sweep import Bounds
 
 
 def bound(

@@ -9,7 +9,7 @@ from ellipsym.commands.output import console, print_table
 from ellipsym.derive.errors import InputError
 
 if TYPE_CHECKING:
-    from ellipsym.derive.information_formulas import InformationFormulas
+    from ellipsym.derive.bounds.information_formulas import InformationFormulas
 
 Matrices = Annotated[bool, Option("--matrices", help="Give the information and bound matrices too.")]
 Symbolic = Annotated[bool, Option("--symbolic", help="Give matrices of formulas, in whatever has no value.")]
@@ -30,7 +30,7 @@ def place(point: Any) -> str:
 
 
 def print_numbers(header: list[str], rows: list[list[Any]], title: str) -> None:
-    from ellipsym.numerics.bounds import cell_text
+    from ellipsym.numerics.bounds.sweep import cell_text
 
     print_table(header, (list(map(cell_text, row)) for row in rows), title)
 

@@ -12,9 +12,9 @@ def catalogue(complex: options.Complex = False, json: options.Json = False) -> N
       ellipsym catalogue
       ellipsym catalogue --complex --json
     """
-    from ellipsym.derive.catalogue import FAMILIES
-    from ellipsym.derive.generator import read_generator
-    from ellipsym.derive.model import Model
+    from ellipsym.derive.models.catalogue import FAMILIES
+    from ellipsym.derive.models.generator import read_generator
+    from ellipsym.derive.models.model import Model
 
     models = [Model(read_generator(name, is_complex=complex), complex) for name in FAMILIES]
     entries = [{"title": each.title, "parameters": list(each.symbols), **each.to_json()} for each in models]

@@ -60,7 +60,7 @@ def derive(
 
 
 def print_derivation(result: "Derivation", steps: bool = False) -> None:
-    from ellipsym.derive.domain import describe
+    from ellipsym.derive.algebra.domain import describe
     from ellipsym.derive.printing import text
 
     model = result.model

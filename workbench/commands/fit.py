@@ -9,7 +9,7 @@ from ellipsym.commands.output import print_json, print_notes, print_table, write
 from ellipsym.derive.errors import InputError
 
 if TYPE_CHECKING:
-    from ellipsym.numerics.fit_result import Fit
+    from ellipsym.numerics.fitting.result import Fit
 
 Estimator = Annotated[
     str,
@@ -60,9 +60,9 @@ def fit(
       ellipsym fit data.csv --columns 2-5 --estimator mle --model gg --set s=0.7 --set b=1
       ellipsym fit wide.npy --estimator tyler --shrinkage auto
     """
-    from ellipsym.derive.model import model as read_model
-    from ellipsym.numerics.fit import fit as compute
-    from ellipsym.numerics.tables import read_table
+    from ellipsym.derive.models.model import model as read_model
+    from ellipsym.numerics.data.tables import read_table
+    from ellipsym.numerics.fitting.fit import fit as compute
 
     if model is None and (settings or support or assume or power):
         raise InputError("--set, --support, --assume and --power describe a model. Name it with --model.")
@@ -99,7 +99,7 @@ def fit(
 
 
 def _print_fit(result: "Fit") -> None:
-    from ellipsym.numerics.diagnostics import diagnostics
+    from ellipsym.numerics.fitting.diagnostics import diagnostics
 
     facts = [f"{result.centre} centre", f"{result.iterations} iterations", f"residual {result.residual:.0e}"]
     facts += [] if result.shrinkage is None else [f"shrinkage {result.shrinkage:.3g}"]
@@ -134,7 +134,7 @@ def _print_fit(result: "Fit") -> None:
 
 
 def _entry(values: Any, errors: Any, place: int | tuple[int, int]) -> str:
-    from ellipsym.numerics.standard_errors import shown_digits
+    from ellipsym.numerics.fitting.standard_errors import shown_digits
 
     value, error = values[place], None if errors is None else errors[place]
     digits = shown_digits(value, error)

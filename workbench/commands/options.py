@@ -9,8 +9,8 @@ from ellipsym.derive.errors import InputError
 from ellipsym.derive.files import require_writable
 
 if TYPE_CHECKING:
-    from ellipsym.derive.model import Model
-    from ellipsym.derive.weights import Estimator
+    from ellipsym.derive.estimators.weights import Estimator
+    from ellipsym.derive.models.model import Model
 
 
 def _writable(out: Path | None) -> Path | None:

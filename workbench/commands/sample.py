@@ -44,10 +44,10 @@ def sample(
       ellipsym sample 'exp(-sqrt(1+t))' --dim 3 --complex --samples 1000 --out draws.npy
       ellipsym sample gg --dim 3 --set s=0.5 --set b=1 --logpdf data.csv
     """
-    from ellipsym.derive.model import model
-    from ellipsym.numerics.distribution import distribution
-    from ellipsym.numerics.json_arrays import array_json
-    from ellipsym.numerics.tables import Table, as_text, default_names, read_table, write_table
+    from ellipsym.derive.models.model import model
+    from ellipsym.numerics.data.json_arrays import array_json
+    from ellipsym.numerics.data.tables import Table, as_text, default_names, read_table, write_table
+    from ellipsym.numerics.laws.distribution import distribution
 
     if (samples is None) == (logpdf is None):
         raise InputError("Give either --samples M, to draw, or --logpdf FILE.")

@@ -10,7 +10,7 @@ from ellipsym.commands.output import console, print_json, print_notes, print_tab
 from ellipsym.derive.errors import InputError
 
 if TYPE_CHECKING:
-    from ellipsym.numerics.selection import Candidate, Selection
+    from ellipsym.numerics.selection.ranking import Candidate, Selection
 
 Models = Annotated[
     list[str] | None,
@@ -40,9 +40,9 @@ def select(
       ellipsym select data.csv --model student --model k --model 'exp(-(1+t)^a)'
       ellipsym select data.npy --model kotz --set s=1 --centre zero
     """
-    from ellipsym.derive.model import model as read_model
-    from ellipsym.numerics.selection import select as compute
-    from ellipsym.numerics.tables import read_table
+    from ellipsym.derive.models.model import model as read_model
+    from ellipsym.numerics.data.tables import read_table
+    from ellipsym.numerics.selection.ranking import select as compute
 
     if len(model or ()) != 1 and (settings or support or assume):
         raise InputError("--set, --support and --assume describe one model. Name just one with --model.")

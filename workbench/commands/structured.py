@@ -12,7 +12,7 @@ from ellipsym.commands.output import console, print_json, printable, write_repor
 
 if TYPE_CHECKING:
     from ellipsym.derive.structured.model import StructuredModel
-    from ellipsym.numerics.structured import StructuredBounds
+    from ellipsym.numerics.bounds.structured import StructuredBounds
 
 KNOWLEDGE = {"crb": "With g known", "scrb": "With g unknown"}
 
@@ -48,7 +48,7 @@ def structured(
         return _formulas(model, parts.symbolic_samples(samples), out, json)
 
     from ellipsym.derive.structured.formulas import MATRICES
-    from ellipsym.numerics.structured import structured_bound
+    from ellipsym.numerics.bounds.structured import structured_bound
 
     counts = stored.samples if stored.samples and not samples else options.sample_counts(samples)
     bounds = structured_bound(model, counts, stored.sweep)

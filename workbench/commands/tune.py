@@ -10,7 +10,7 @@ from ellipsym.commands.output import console, print_json, print_table, write_rep
 from ellipsym.derive.errors import InputError
 
 if TYPE_CHECKING:
-    from ellipsym.numerics.tuning import Tuning
+    from ellipsym.numerics.efficiency.tuning import Tuning
 
 
 def tune(

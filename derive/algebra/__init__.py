@@ -1,0 +1,1 @@
+"""Expressions: inert special functions, exact evaluation, signs and conditions."""

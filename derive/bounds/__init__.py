@@ -1,0 +1,1 @@
+"""Information and bounds as formulas."""

@@ -1,0 +1,112 @@
+"""A generator's information constants as formulas, for the matrices that are built on them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from ellipsym.derive.algebra.evaluate import evaluate
+from ellipsym.derive.bounds.information import Information
+from ellipsym.derive.bounds.unknown import joint_information_formulas, remaining_scale, unknown_names
+from ellipsym.derive.errors import NoAnswerError
+from ellipsym.derive.limits import within
+from ellipsym.derive.models.constants import generator_constants, require_regular
+from ellipsym.derive.models.model import Model
+from ellipsym.derive.printing import text
+
+SECONDS = 30
+#: Past this many operations, a constant gets a name of its own instead of filling every entry.
+LONGEST_INLINE = 25
+
+
+@dataclass(frozen=True)
+class InformationFormulas:
+    """A long constant, or one with no closed form, is a symbol with its equation in `definitions`.
+
+    `joint` is the information of one sample on the `unknown` parameters and, last, on the log scale of Σ.
+    """
+
+    information: Information
+    conditions: tuple[Boolean, ...]
+    definitions: tuple[sp.Eq, ...]
+    unknown: tuple[str, ...]
+    joint: sp.ImmutableMatrix | None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "conditions": [text(condition) for condition in self.conditions],
+            "definitions": {text(equation.lhs): text(equation.rhs) for equation in self.definitions},
+            "unknown": list(self.unknown),
+            "joint_information": self.joint and matrix_json(self.joint),
+        }
+
+
+def information_formulas(model: Model, unknown: Sequence[str] = ()) -> InformationFormulas:
+    require_regular(model)
+    names, constants = unknown_names(model, unknown), generator_constants(model)
+    parts = [constants[name] for name in ("location_information", "a1", "a2")]
+    exact = Information.from_constants(model.N, model.is_complex, *(part.expr for part in parts))
+    scale, joint = _tidy(exact.scale), None
+    if names:
+        found = within(SECONDS, lambda: _with_unknown(model, names))
+        if found is None:
+            raise NoAnswerError(f"The formulas take over {SECONDS} seconds. Set values, and ask for numbers.")
+        joint, scale = found
+
+    definitions: list[Any] = []
+
+    def named(name: str, formula: sp.Expr) -> sp.Expr:
+        if sp.count_ops(formula) <= LONGEST_INLINE and not formula.has(sp.Integral):
+            return formula
+        symbol = sp.Symbol(name + "0" * (name in model.symbols), positive=True)
+        definitions.append(sp.Eq(symbol, formula, evaluate=False))
+        return symbol
+
+    information = replace(
+        exact, location=named("I_mu", exact.location), a2=named("a_2", exact.a2), scale=named("I_c", scale)
+    )
+    conditions = tuple(dict.fromkeys(condition for part in parts for condition in part.conditions))
+    return InformationFormulas(information, conditions, tuple(definitions), names, joint)
+
+
+def _with_unknown(model: Model, names: tuple[str, ...]) -> tuple[sp.ImmutableMatrix, sp.Expr]:
+    joint = joint_information_formulas(model, names).applyfunc(_tidy)
+
+    def is_zero(left: sp.Expr, _: sp.Expr) -> bool:
+        """Only a formula that vanishes at a random point is worth the work of a proof."""
+        points = [] if left.has(sp.Integral) else model.domain.points(1)
+        return all(evaluate(left, point) == 0 for point in points) and sp.cancel(left) == 0
+
+    return joint, _tidy(sp.S(remaining_scale(joint.tolist(), is_zero)))
+
+
+def _tidy(formula: sp.Expr) -> sp.Expr:
+    """Factored, or a polynomial with factored coefficients in its logarithms and polygamma functions."""
+    if formula.has(sp.Integral):
+        return formula
+    shifted = formula.replace(sp.polygamma, lambda *args: sp.expand_func(sp.polygamma(*map(sp.expand, args))))
+    marks = {part: sp.Dummy() for part in sp.ordered(shifted.atoms(sp.polygamma, sp.log))}
+    marked: Any = shifted.xreplace(marks)
+    if not marks:
+        return sp.factor(formula)
+    if not marked.is_polynomial(*marks.values()):
+        return formula
+    return _collected(marked, list(marks.values())).xreplace({mark: part for part, mark in marks.items()})
+
+
+def _collected(polynomial: sp.Expr, marks: list[sp.Dummy]) -> sp.Expr:
+    """By Taylor's formula, which needs no expansion of the coefficients."""
+    if not marks:
+        return sp.factor(polynomial)
+    mark, *others = marks
+    terms: list[sp.Expr] = []
+    while polynomial != 0:
+        terms.append(_collected(polynomial.xreplace({mark: sp.S.Zero}), others) * mark ** len(terms))
+        polynomial = polynomial.diff(mark) / len(terms)
+    return sp.Add(*terms)
+
+
+def matrix_json(matrix: sp.MatrixBase) -> list[list[str]]:
+    return [[text(entry) for entry in row] for row in matrix.tolist()]

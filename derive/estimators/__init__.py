@@ -1,0 +1,1 @@
+"""Weights, and the asymptotic theory of the estimators that they define."""

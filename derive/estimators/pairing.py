@@ -1,0 +1,168 @@
+"""A weight paired with a model: its scale σ, and the expectations at t = σQ that Theorem IV.1 is made of."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import mpmath as mp
+import sympy as sp
+
+from ellipsym.derive import theorem
+from ellipsym.derive.algebra.domain import Domain, Point
+from ellipsym.derive.algebra.evaluate import evaluate
+from ellipsym.derive.algebra.functions import plain, substitute
+from ellipsym.derive.errors import InputError, NoAnswerError
+from ellipsym.derive.estimators.requirements import EXCEEDS, RISES, weight_requirements
+from ellipsym.derive.estimators.scale import Scale, find_scale
+from ellipsym.derive.estimators.weights import Estimator, Weights, fresh_symbol
+from ellipsym.derive.integrals.regularity import jumps, negativity
+from ellipsym.derive.mellin.tidy import tidy
+from ellipsym.derive.models.constants import irregularity
+from ellipsym.derive.models.expectation import SPARE_DIGITS, expectation, infinite
+from ellipsym.derive.models.model import Model
+from ellipsym.derive.models.score import derivative
+from ellipsym.derive.quantity import Quantity
+from ellipsym.derive.symbols import N, t
+
+
+@dataclass(frozen=True)
+class Pairing:
+    model: Model
+    estimator: Estimator
+    digits: int
+    numeric: bool
+    scatter_scale: sp.Expr
+
+    @cached_property
+    def weights(self) -> Weights:
+        model = self.model
+        return self.estimator.symbolic_weights(
+            model.dim, model.is_complex, model, self.digits + 3 * SPARE_DIGITS
+        )
+
+    @cached_property
+    def u2(self) -> sp.Expr:
+        return self.weights.exact(self.weights.scatter)
+
+    @cached_property
+    def u1(self) -> sp.Expr:
+        return self.weights.exact(self.weights.location)
+
+    @cached_property
+    def is_likelihood(self) -> bool:
+        """Whether these are a regular model's own weights, whose constants are its information constants."""
+        return self.estimator.kind == "mle" and not self.numeric and irregularity(self.model) is None
+
+    @cached_property
+    def constants(self) -> Point:
+        """The values of Huber's δ and b, where they have any."""
+        return _implicit_values(self.weights)
+
+    @cached_property
+    def sample_points(self) -> list[Point]:
+        """Points at which the model and the weights are numbers."""
+        equations = list(self.weights.definitions.values())
+        own = sp.Tuple(self.u2, self.u1, *equations).free_symbols - {t, *self.weights.definitions}
+        domain = self.model.domain.including(own)
+        if not equations or self.constants:
+            return [point | self.constants for point in domain.points(2)]
+        points = domain.given([sp.Lt(equations[0].rhs, 1, evaluate=False)]).points(2)
+        for point in points:
+            tuned = self.estimator.at({symbol.name: point[symbol] for symbol in own - {N}})
+            dim = int(point.get(N, self.model.N))
+            point |= _implicit_values(tuned.symbolic_weights(dim, self.model.is_complex, self.model))
+        return points
+
+    @cached_property
+    def scale(self) -> Scale:
+        model, weights = self.model, self.weights
+        if self.estimator.kind == "formula" or self.estimator.location_weight is not None:
+            for weight in (self.u2, self.u1):
+                faults = [negativity(substitute(weight, point), sp.oo) for point in self.sample_points]
+                if faults and all(faults):
+                    raise InputError(f"The weight is {faults[0]}.")
+        if weights.scale_free:
+            if tidy(t * derivative(self.u1) / self.u1).has(t):
+                raise InputError(
+                    "This weight leaves the scale free, so the location weight must be a power of t."
+                )
+            why = "The weight leaves the scale free. The other constants are for tr(Σ⁻¹V) = N."
+            return Scale(infinite(mp.nan, why), sp.S.One)
+        if weights.rescales:
+            return Scale.exact(
+                self.scatter_scale, "The trace of V is held at N, so σ is tr Σ/N.", self.digits
+            )
+        if self.is_likelihood:
+            return Scale.exact(
+                sp.S.One, "The likelihood's weights are consistent, since E{Qψ} = -h.", self.digits
+            )
+        if weights.definitions and not model.psi.has(t) and model.upper == sp.oo and not self.numeric:
+            why = "b makes the weight consistent at the Gaussian."
+            return Scale.exact(-model.psi * model.N / model.h, why, self.digits)
+        taken = {symbol.name for symbol in self.u2.free_symbols | self.u1.free_symbols} | set(model.symbols)
+        symbol = fresh_symbol("sigma", "w", taken)
+        scale = find_scale(model, t * self.u2, symbol, self.constants, self.digits, self.numeric)
+        return replace(scale, quantity=self.with_definitions(scale.quantity))
+
+    def with_definitions(self, quantity: Quantity) -> Quantity:
+        """The quantity with Huber's equations too, if it or its own definitions hold δ or b."""
+        definitions = self.weights.definitions
+        if not sp.Tuple(quantity.expr, *quantity.definitions).free_symbols & set(definitions):
+            return quantity
+        huber = (sp.Eq(*map(plain, equation.args), evaluate=False) for equation in definitions.values())
+        return replace(quantity, definitions=tuple(dict.fromkeys((*quantity.definitions, *huber))))
+
+    def mean(self, formula: sp.Expr) -> Quantity:
+        """The expectation at t = σQ of a formula in the theorem's symbols."""
+        scale, model, phi = self.scale, self.model, t * self.u2
+        if scale.expr is None:
+            return scale.quantity
+        at_t = {theorem.distance: t, theorem.phi: phi, theorem.u1: self.u1}
+        at_t |= {theorem.dphi: derivative(phi), theorem.du1: derivative(self.u1)}
+        parts = {
+            symbol: substitute(part, {t: scale.expr * t})
+            for symbol, part in at_t.items()
+            if formula.has(symbol)
+        }
+        integrand = formula.xreplace(parts | {theorem.Qpsi: t * model.psi, theorem.h: model.h})
+        mean = expectation(
+            model, integrand, digits=self.digits, known=self.constants | scale.known, numeric=self.numeric
+        )
+        implicit = scale.quantity.definitions if mean.expr.has(scale.expr) else ()
+        return self.with_definitions(replace(mean, definitions=implicit))
+
+    def jumps(self, weight: sp.Expr) -> bool:
+        """Whether a weight jumps. Its derivative then has a Dirac mass, which integrating by parts counts."""
+        if not any(jumps(substitute(weight, point), sp.oo, Domain()) for point in self.sample_points):
+            return False
+        if jumps(self.model.g, self.model.upper, self.model.domain) is not False:
+            raise NoAnswerError(
+                "Both the weight and the generator jump, and the theorem covers no such pair."
+            )
+        return True
+
+    def is_sign_like(self) -> bool:
+        """Whether x u₁(x²) jumps at the centre of the real line, as the median's sign does."""
+        near_centre = {t: sp.Rational(1, 10**200)}
+        sizes = (evaluate(sp.sqrt(t) * self.u1, point | near_centre) for point in self.sample_points)
+        return self.model.h == sp.S.Half and any(size > 1e-30 for size in sizes)
+
+    def conditions(self) -> dict[str, bool | None]:
+        """Which conditions on the weights hold."""
+        upper = self.model.upper if self.estimator.kind == "mle" else sp.oo
+        found = weight_requirements(self.u2, self.u1, self.model.N, upper, self.sample_points)
+        if self.weights.scale_free:
+            del found[EXCEEDS]  # Tyler's own theorem gives existence.
+        if self.is_sign_like():
+            del found[RISES]  # ψ₁' is a Dirac mass at the centre, which β counts.
+        elif found[RISES] is None and self.model.is_numeric:
+            slope = self.mean(theorem.u1 + 2 * theorem.distance * theorem.du1).value
+            found[RISES] = None if slope is None or mp.isnan(slope) else bool(slope > 0)
+        return found
+
+
+def _implicit_values(weights: Weights) -> Point:
+    return {
+        symbol: sp.Rational(value)
+        for symbol, value in weights.values.items()
+        if symbol in weights.definitions
+    }

@@ -1,0 +1,93 @@
+"""One-step R-estimators of shape: their scores and their asymptotic variance.
+
+The efficient score (53) weighs each direction uuᴴ - I/N by -Qψ(Q). An R-estimator puts in its place
+K(rank/(M+1)), where K(p) is -qψ(q) at the p-quantile q of some generator's Q.
+"""
+
+import re
+
+import sympy as sp
+
+from ellipsym.derive.errors import InputError
+from ellipsym.derive.models.catalogue import find_family
+from ellipsym.derive.models.model import Model
+from ellipsym.derive.models.model import model as build_model
+from ellipsym.derive.symbols import t
+from ellipsym.derive.theorem import h
+
+#: What rank(auto) chooses from, heavy tails first. Efficiency is flat enough in the scores for a coarse grid.
+CANDIDATES = (
+    *(f"student({degrees})" for degrees in (0.5, 1, 2, 3, 5, 8, 13, 25)),
+    *(f"gg({shape})" for shape in (0.1, 0.2, 0.35, 0.5, 0.7)),
+    "vdw",
+    *(f"gg({shape})" for shape in (1.4, 2, 3, 5, 10)),
+)
+_FAMILY_CALL = re.compile(r"([\w -]+?)\s*\((.*)\)")
+
+
+#: E{K²}, and the cross-information E{K K_g} with the data's own scores K_g. Both have mean h.
+square, cross = sp.Symbol("J_K", positive=True), sp.Symbol("J_Kg", real=True)
+_p = sp.Symbol("p", positive=True)
+_K, _K_G = sp.Function("K")(_p), sp.Function("K_g")(_p)
+INTEGRALS = {square: sp.Integral(_K**2, (_p, 0, 1)), cross: sp.Integral(_K * _K_G, (_p, 0, 1))}
+#: The step h(h+1)/J_Kg removes the error of Tyler's estimate, and J_Kg ≥ h² if K or K_g increases.
+LONGEST_STEP = (h + 1) / h
+SIGMA1 = h * (h + 1) * square / cross**2
+
+
+def score_function(model: Model) -> sp.Expr:
+    """K at the quantile t."""
+    return -t * model.psi
+
+
+def score_labels(argument: str) -> tuple[str, ...]:
+    """The scores that rank(argument) may use."""
+    return CANDIDATES if argument.strip().lower() == "auto" else (argument.strip(),)
+
+
+def has_own_scores(argument: str, model: Model) -> bool:
+    """Whether rank(argument) is known, with no values needed, to use the scores of the model itself."""
+    label = argument.strip().lower()
+    return label == "mle" or (label in ("vdw", "gaussian", "auto") and model.name == "gaussian")
+
+
+def score_model(label: str, dim: int, is_complex: bool) -> Model:
+    """The generator whose scores `label` names.
+
+    It is `vdw` (Gaussian), a family with values such as `student(3)` or `student, lambda=3`, or a formula
+    with values such as `(1-t)^k, k=3, support=1`.
+    """
+    generator, *settings = _split(label)
+    if generator.lower() == "vdw":
+        generator = "gaussian"
+    if (call := _FAMILY_CALL.fullmatch(generator)) and find_family(call[1]):
+        generator, settings = call[1], [*_split(call[2]), *settings]
+    values = {name.strip(): value for name, named, value in (s.partition("=") for s in settings) if named}
+    support = values.pop("support", None)
+    scores = build_model(generator, dim=dim, complex=is_complex, support=support, values=values)
+
+    family = scores.generator.family
+    unnamed = [setting for setting in settings if "=" not in setting]
+    declared = [parameter.symbol.name for parameter in family.parameters] if family else []
+    # Ranks do not see the scale of t, so it comes last and may be left out.
+    scale = {family.scale: 1} if family and family.scale in scores.parameters else {}
+    open_names = sorted((name for name in declared if name in scores.parameters), key=scale.__contains__)
+    if len(unnamed) > len(open_names):
+        raise InputError(f"rank({label}) has too many values. Name each one, as in rank(student, lambda=3).")
+    scores = scores.at(scale | dict(zip(open_names, unnamed, strict=False)))
+    if scores.parameters:
+        name = next(iter(scores.parameters))
+        raise InputError(f"rank({label}) needs a value for {name}, as in rank({label}, {name}=3).")
+    return scores
+
+
+def _split(text: str) -> list[str]:
+    """The parts between the commas that stand outside all brackets."""
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character in "([{") - (character in ")]}")
+        if character == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return [part.strip() for part in parts]

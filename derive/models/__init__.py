@@ -1,0 +1,1 @@
+"""Generators and models, and the quantities derived from them."""

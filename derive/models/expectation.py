@@ -1,0 +1,196 @@
+"""E{f(Q)} = ∫ f t^(h-1) g dt / ∫ t^(h-1) g dt: closed and checked where possible, else as that integral."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import mpmath as mp
+import sympy as sp
+
+from ellipsym.derive import printing
+from ellipsym.derive.algebra.conditions import essential
+from ellipsym.derive.algebra.domain import Domain, Point
+from ellipsym.derive.algebra.evaluate import evaluate
+from ellipsym.derive.algebra.functions import plain, substitute
+from ellipsym.derive.errors import InputError
+from ellipsym.derive.integrals.integral import CHECK_DIGITS, SECONDS, Integral, check
+from ellipsym.derive.integrals.regularity import jumps
+from ellipsym.derive.limits import within
+from ellipsym.derive.mellin.tidy import ratio, tidy
+from ellipsym.derive.models.model import Model
+from ellipsym.derive.quantity import Quantity, Step
+from ellipsym.derive.reading import read_formula
+from ellipsym.derive.symbols import Q, psi, t
+
+MOST_DIGITS = 200
+#: Values carry this many digits more than asked for, so that sums of them may cancel a little.
+SPARE_DIGITS = 5
+Known = Mapping[sp.Symbol, sp.Expr]
+
+
+def require_digits(digits: int) -> None:
+    if not 1 <= digits <= MOST_DIGITS:
+        raise InputError(f"The number of digits must be from 1 to {MOST_DIGITS}, not {digits}.")
+
+
+def infinite(value: Any, why: str = "") -> Quantity:
+    """A quantity that diverges, or with NaN is undefined."""
+    expr = sp.nan if mp.isnan(value) else sp.oo if value > 0 else -sp.oo
+    why = why or "The integrand's leading term at an end of its range, or at a pole, is not integrable."
+    return Quantity("", "", expr, value, steps=(Step(why),), check=why)
+
+
+def _rule_steps(integral: Integral, result: sp.Expr, what: str) -> list[Step]:
+    closed = integral.closed
+    if closed is None:
+        return []
+    ranges = dict.fromkeys((term.low, term.high) for term in closed.terms)
+    normal = sp.Add(
+        *(
+            sp.Integral(
+                plain(sp.Add(*(term.expr for term in closed.terms if (term.low, term.high) == ends))),
+                (t, *map(plain, ends)),
+            )
+            for ends in ranges
+        )
+    )
+    each = "is given by" if len(closed.terms) == 1 else "splits into terms, each given by"
+    return [Step(f"In normal form, {what} {each} {' and '.join(closed.rules)}:", (normal, plain(result)))]
+
+
+def _closed_alone(integral: Integral) -> tuple[sp.Expr, str] | None:
+    """An integral's tidied closed form, and the sentence on its check."""
+    closed = integral.closed
+    value = closed and within(SECONDS, lambda: tidy(closed.value))
+    checked = None if value is None else integral.confirms(value)
+    return (value, checked) if checked else None
+
+
+def integral_quantity(integral: Integral, what: str, digits: int, numeric: bool) -> Quantity:
+    """One integral: closed if the rules reach a form that quadrature confirms, else as it stands."""
+    if integral.infinity is not None:
+        return infinite(integral.infinity)
+    known = dict(integral.known)
+    if not numeric and (closed := _closed_alone(integral)):
+        expr, checked = closed
+        value = evaluate(expr, known, digits=digits + SPARE_DIGITS) if integral.is_numeric else None
+        steps = tuple(_rule_steps(integral, expr, what))
+        return Quantity("", "", expr, value, integral.closed_conditions, (), steps, checked, digits)
+    value = integral.quadrature({}, digits + SPARE_DIGITS) if integral.is_numeric else None
+    steps = (Step(f"No rule gives a closed form for {what}."),)
+    checked = (
+        "By mpmath quadrature, refined until two levels agree."
+        if integral.is_numeric
+        else "The integral is the definition."
+    )
+    return Quantity("", "", integral.unevaluated(), value, integral.conditions, (), steps, checked, digits)
+
+
+def _by_parts(model: Model, f: sp.Expr, integral: Integral) -> tuple[sp.Expr, list[Step]] | None:
+    """E{Qψ} = -h for a continuous g, since t^h g(t) vanishes at both ends."""
+    factor = f / (t * model.psi) if model.psi != 0 else t
+    if factor.has(t) or integral.convergence is None or sp.false in integral.convergence:
+        return None
+    if jumps(model.g, model.upper, integral.domain.given(integral.convergence)) is not False:
+        return None
+    return -factor * model.h, [Step("Integrate by parts: g is continuous, and the boundary terms vanish.")]
+
+
+def _by_rules(model: Model, integral: Integral) -> tuple[sp.Expr, list[Step]] | None:
+    top, mass = integral.closed, model.mass.closed
+    if top is None or mass is None:
+        return None
+
+    def quotient() -> tuple[sp.Expr, list[Step]]:
+        expr = ratio(top.value, mass.value)
+        steps = _rule_steps(integral, tidy(top.value), "the integral")
+        return expr, [
+            *steps,
+            Step("Divide by the mass, and shift the gamma functions together:", (plain(expr),)),
+        ]
+
+    return within(SECONDS, quotient)
+
+
+def _closed_expectation(model: Model, f: sp.Expr, integral: Integral, digits: int) -> Quantity | None:
+    known = dict(integral.known)
+    numeric = integral.is_numeric and model.mass.is_numeric
+    precision = CHECK_DIGITS + 1
+
+    def reference(point: Point) -> Any:
+        with mp.workdps(precision + SPARE_DIGITS):
+            return integral.quadrature(point, precision) / model.mass.quadrature(point, precision)
+
+    found, conditions = _by_parts(model, f, integral), integral.conditions
+    if found is None:
+        found = _by_rules(model, integral)
+        conditions = (*integral.closed_conditions, *model.mass.closed_conditions)
+    if found is None:
+        return None
+    expr, steps = found
+    checked = check(expr, reference, Domain() if numeric else integral.domain.given(conditions), known)
+    if checked is None:
+        return None
+    value = (
+        evaluate(expr, known, digits=digits + SPARE_DIGITS)
+        if expr.free_symbols <= set(known) and (numeric or not conditions)
+        else None
+    )
+    return Quantity("", "", expr, value, conditions, (), tuple(steps), checked, digits)
+
+
+def _integral_expectation(model: Model, integral: Integral, digits: int, numeric: bool) -> Quantity:
+    top = integral_quantity(integral, "the integral", digits, numeric)
+    mass = integral_quantity(model.mass, "the mass", digits, numeric)
+    with mp.workdps(digits + SPARE_DIGITS):
+        value = None if top.value is None or mass.value is None else top.value / mass.value
+    expr = (None if numeric else within(SECONDS, lambda: tidy(top.expr / mass.expr))) or top.expr / mass.expr
+    checked = top.check if top.form == "integral" else mass.check
+    return Quantity("", "", expr, value, (*top.conditions, *mass.conditions), (), top.steps, checked, digits)
+
+
+def finished(model: Model, quantity: Quantity, name: str, symbol: str) -> Quantity:
+    """A quantity as users get it: named, in plain SymPy, with only the conditions that say something."""
+    conditions = (
+        essential((*quantity.conditions, *model.existence), model.assumed) if quantity.is_finite else ()
+    )
+    return replace(
+        quantity,
+        name=name,
+        symbol=symbol,
+        expr=plain(quantity.expr),
+        conditions=conditions,
+        names=tuple(model.symbols),
+    )
+
+
+def expectation(
+    model: Model, f: sp.Expr | str, *, digits: int = 15, known: Known | None = None, numeric: bool = False
+) -> Quantity:
+    """E{f(Q)}, for f a formula in Q and psi. Q has density ∝ q^(h-1) g(q), the real paper's (13).
+
+    `known` has the values of symbols that stay in the formula. With `numeric`, no closed form is sought.
+
+    >>> from ellipsym import model
+    >>> expectation(model("gaussian"), "Q**2").expr
+    N*(N + 2)
+    """
+    require_digits(digits)
+    if isinstance(f, str):
+        f = read_formula(f, {**model.symbols, "Q": Q, "psi": psi})
+    shown = substitute(sp.S(f), {t: Q})
+    f = substitute(model.put_in(sp.S(f)), {Q: t, psi: model.psi})
+    name, symbol = f"E{{{printing.text(shown)}}}", rf"\mathrm{{E}}\left\{{{printing.latex(shown)}\right\}}"
+    if not f.has(t):
+        value = (
+            evaluate(f, known, digits=digits + SPARE_DIGITS) if f.free_symbols <= set(known or ()) else None
+        )
+        quantity = Quantity(
+            "", "", f, value, steps=(Step("The integrand is constant."),), check="Exact.", digits=digits
+        )
+        return finished(model, quantity, name, symbol)
+    integral = model.integral(f, known)
+    if integral.infinity is not None:
+        return finished(model, infinite(integral.infinity), name, symbol)
+    closed = None if numeric else _closed_expectation(model, f, integral, digits)
+    return finished(model, closed or _integral_expectation(model, integral, digits, numeric), name, symbol)

@@ -1,0 +1,1 @@
+"""Cramér-Rao bounds in floats, for the plain and the structured models."""

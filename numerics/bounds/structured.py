@@ -1,0 +1,126 @@
+"""The bounds of a structured model, over a sweep of its symbols and of M."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ellipsym.derive.structured.formulas import MATRICES
+from ellipsym.derive.structured.model import StructuredModel
+from ellipsym.numerics.bounds.generator_information import sample_counts
+from ellipsym.numerics.bounds.slepian_bangs import StructuredFunction
+from ellipsym.numerics.bounds.sweep import sweep_points, table_frame
+from ellipsym.numerics.data.json_arrays import array_json
+
+#: How many entries of whitened derivatives to hold at a time.
+BLOCK_ENTRIES = 1_000_000
+
+
+@dataclass(frozen=True)
+class StructuredPoint:
+    """`fim` and `sfim` are over the parameters, and `crb` (g known) and `scrb` (g unknown) over `interest`.
+
+    A function that cannot be identified has variance inf and covariances NaN. `unidentified` gives, for
+    "crb" and "scrb", the steps in the parameters that the data cannot see.
+    """
+
+    values: Mapping[str, float]
+    samples: int
+    interest: tuple[str, ...]
+    fim: np.ndarray
+    sfim: np.ndarray
+    crb: np.ndarray
+    scrb: np.ndarray
+    unidentified: Mapping[str, list[dict[str, float]]]
+
+    def to_json(self, *, matrices: bool = False) -> dict[str, Any]:
+        document = {
+            "values": dict(self.values),
+            "samples": self.samples,
+            "bounds": {
+                bound: {
+                    name: variance if variance < np.inf else "inf"
+                    for name, variance in zip(self.interest, matrix.diagonal().tolist(), strict=True)
+                }
+                for bound, matrix in (("crb", self.crb), ("scrb", self.scrb))
+            },
+            "unidentified": dict(self.unidentified),
+        }
+        if matrices:
+            document["matrices"] = {name: array_json(getattr(self, name)) for name in MATRICES}
+        return document
+
+
+@dataclass(frozen=True, repr=False)
+class StructuredBounds:
+    """`points` run over every combination of the swept values, and then over M."""
+
+    structured: StructuredModel
+    points: tuple[StructuredPoint, ...]
+
+    def to_json(self, *, matrices: bool = False) -> dict[str, Any]:
+        return {
+            **self.structured.to_json(),
+            "points": [point.to_json(matrices=matrices) for point in self.points],
+        }
+
+    def singular_points(self) -> list[StructuredPoint]:
+        """The first point with each pattern of parameters in the directions that cannot be identified."""
+        firsts: dict[Any, StructuredPoint] = {}
+        for point in self.points:
+            pattern = tuple(frozenset().union(*directions) for directions in point.unidentified.values())
+            firsts.setdefault(pattern, point)
+        return [point for pattern, point in firsts.items() if any(pattern)]
+
+    def table(self) -> tuple[list[str], list[list[Any]]]:
+        """The header and the rows of a table of the bounds on the variances."""
+        return [*self.points[0].values, "M", "of", "CRB", "SCRB"], [
+            [*point.values.values(), point.samples, name, point.crb[n, n], point.scrb[n, n]]
+            for point in self.points
+            for n, name in enumerate(point.interest)
+        ]
+
+    def __repr__(self) -> str:
+        return table_frame(*self.table()).to_string(index=False)
+
+    def _repr_html_(self) -> str:
+        return table_frame(*self.table()).to_html(index=False)
+
+
+def structured_bound(
+    structured: StructuredModel,
+    samples: int | Sequence[int],
+    sweep: Mapping[str, Sequence[Any]] | None = None,
+) -> StructuredBounds:
+    """The Cramér-Rao bound on what is of interest, with the generator known and with it unknown."""
+    counts = [int(count) for count in sample_counts(samples).ravel()]
+    grid = [
+        {name: float(value) for name, value in values.items()}
+        for values in sweep_points(sweep or {}, len(counts))
+    ]
+    function = StructuredFunction(structured)
+    names, interest = [parameter.name for parameter in structured.parameters], tuple(structured.interest)
+    step = max(1, BLOCK_ENTRIES // (len(names) * structured.scatter.rows**2))
+
+    points = []
+    for block in (grid[start : start + step] for start in range(0, len(grid), step)):
+        arrays = function(
+            np.ones(len(block)), {name: [values[name] for values in block] for name in block[0]}
+        )
+        fim, sfim, crb, scrb = (getattr(arrays, name) for name in MATRICES)
+        for n, values in enumerate(block):
+            unidentified = {
+                bound: [
+                    {name: float(size) for name, size in zip(names, direction, strict=True) if size}
+                    for direction in inversion.unidentified(n)
+                ]
+                for bound, inversion in (("crb", arrays.parametric), ("scrb", arrays.semiparametric))
+            }
+            points += [
+                StructuredPoint(
+                    values, M, interest, M * fim[n], M * sfim[n], crb[n] / M, scrb[n] / M, unidentified
+                )
+                for M in counts
+            ]
+    return StructuredBounds(structured, tuple(points))

@@ -1,0 +1,152 @@
+"""The location bound, CCRB and CSCRB of a model, over a sweep of its parameters and of M."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import product
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from ellipsym.derive.bounds.constraints import Constraint
+from ellipsym.derive.errors import InputError
+from ellipsym.derive.models.model import Model
+from ellipsym.derive.reading import read_number
+from ellipsym.numerics.bounds.arrays import BoundArrays, BoundFunction, Indices
+from ellipsym.numerics.bounds.generator_information import joint_information, sample_counts
+from ellipsym.numerics.data.json_arrays import array_json
+from ellipsym.numerics.data.scatter import ScatterSource
+
+MAX_POINTS = 10_000
+MATRICES = ("location_fim", "fim", "sfim", "location", "ccrb", "cscrb")
+
+
+@dataclass(frozen=True)
+class BoundPoint:
+    """One generator and one M. `values` are those of the swept parameters."""
+
+    model: Model
+    samples: int
+    values: Mapping[str, float]
+    unknown: tuple[str, ...]
+    matrices: BoundArrays
+
+    @property
+    def bounds(self) -> Indices:
+        return self.matrices.indices
+
+    @property
+    def traces(self) -> Indices:
+        return self.matrices.traces
+
+    def named_matrices(self) -> dict[str, np.ndarray]:
+        """Each matrix that exists."""
+        has_location = self.bounds.location is not None
+        found = {
+            name: getattr(self.matrices, name) for name in MATRICES if has_location or "location" not in name
+        }
+        return found | ({"joint_information": self.joint_information} if self.unknown else {})
+
+    @property
+    def joint_information(self) -> np.ndarray:
+        """The information of one sample on the unknown parameters and, last, on the log scale of Σ."""
+        return np.array(joint_information(self.model, self.unknown), float)
+
+    def to_json(self, *, matrices: bool = False) -> dict[str, Any]:
+        document = {
+            "values": dict(self.values),
+            "samples": self.samples,
+            "bounds": self.bounds.to_json(),
+            "traces": self.traces.to_json(),
+        }
+        if matrices:
+            document["matrices"] = {
+                name: array_json(matrix) for name, matrix in self.named_matrices().items()
+            }
+        return document
+
+
+@dataclass(frozen=True, repr=False)
+class Bounds:
+    """`points` run over every combination of the swept values, and then over M."""
+
+    model: Model
+    scatter: np.ndarray
+    constraint: Constraint
+    unknown: tuple[str, ...]
+    points: tuple[BoundPoint, ...]
+
+    def to_json(self, *, matrices: bool = False) -> dict[str, Any]:
+        return {
+            "model": self.model.to_json(),
+            "constraint": self.constraint.label,
+            "unknown": list(self.unknown),
+            "points": [point.to_json(matrices=matrices) for point in self.points],
+        }
+
+    def table(self) -> tuple[list[str], list[list[float | None]]]:
+        """The header and the rows of a table of the indices."""
+        known = {"ccrb_known": "CCRB", "ccrb": f"CCRB, {' and '.join(self.unknown)} unknown"}
+        titles = {"location": "location", **(known if self.unknown else {"ccrb": "CCRB"})}
+        titles |= {"cscrb": "CSCRB", "intrinsic": "intrinsic"}
+        return [*self.points[0].values, "M", *titles.values()], [
+            [*point.values.values(), point.samples, *(getattr(point.bounds, name) for name in titles)]
+            for point in self.points
+        ]
+
+    def __repr__(self) -> str:
+        return table_frame(*self.table()).to_string(index=False)
+
+    def _repr_html_(self) -> str:
+        return table_frame(*self.table()).to_html(index=False)
+
+
+def bound(
+    model: Model,
+    samples: int | Sequence[int],
+    scatter: ScatterSource = None,
+    constraint: str | Constraint = "trace",
+    unknown: str | Sequence[str] = (),
+    sweep: Mapping[str, Sequence[Any]] | None = None,
+) -> Bounds:
+    """The bounds for the model (Σ, g) as given: (59) and (72)-(74) of the real paper, or their complex forms.
+
+    The shape bounds concern Σ rescaled to meet `constraint`. `unknown` names parameters of g that have to be
+    estimated too, which moves the CCRB towards the CSCRB. `sweep` lists values for free parameters.
+    """
+    counts = [int(count) for count in sample_counts(samples).ravel()]
+    grid = sweep_points(sweep or {}, len(counts))
+    function = BoundFunction(reduce(Model.without, grid[0], model), scatter, constraint, unknown)
+    members = [function.model.at(values) for values in grid]
+    members[0].require_numeric()
+    numbers = [{name: float(value) for name, value in values.items()} for values in grid]
+    columns = {name: [float(member.values[name]) for member in members] for name in function.names}
+    arrays = function(np.ones(len(grid)), columns)
+    points = tuple(
+        BoundPoint(member, count, numbers[n], function.unknown, arrays.at(n, count))
+        for n, member in enumerate(members)
+        for count in counts
+    )
+    return Bounds(function.model, function.scatter, function.constraint, function.unknown, points)
+
+
+def sweep_points(sweep: Mapping[str, Sequence[Any]], repeats: int) -> list[dict[str, Any]]:
+    """Every combination of the values, as exact numbers, the last name fastest."""
+    lists = {str(name): np.ravel(np.array(values, object)) for name, values in sweep.items()}
+    size = repeats * prod(map(len, lists.values()))
+    if not 0 < size <= MAX_POINTS:
+        raise InputError(f"A sweep must have 1 to {MAX_POINTS} points, not {size}.")
+    numbers = [[read_number(value) for value in values] for values in lists.values()]
+    return [dict(zip(lists, values, strict=True)) for values in product(*numbers)]
+
+
+def table_frame(header: list[str], rows: list[list[Any]]) -> Any:
+    """The table as a data frame of texts, for display."""
+    import pandas as pd
+
+    return pd.DataFrame([list(map(cell_text, row)) for row in rows], columns=header)
+
+
+def cell_text(cell: Any) -> str:
+    return f"{cell:.7g}" if isinstance(cell, float) else "none" if cell is None else str(cell)

@@ -1,0 +1,1 @@
+"""Estimators' efficiencies in floats, and the tuning of their constants."""

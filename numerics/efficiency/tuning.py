@@ -1,0 +1,146 @@
+"""The constant of a weight that gives a target efficiency, or the best worst case over a range of tails."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from ellipsym.derive.errors import InputError, suggestion
+from ellipsym.derive.estimators.tuning import Tunable, tunable
+from ellipsym.derive.estimators.weights import Weights
+from ellipsym.derive.models.model import Model
+from ellipsym.derive.reading import read_number
+from ellipsym.numerics.efficiency.tuning_search import Curve, Search, Span
+from ellipsym.numerics.efficiency.yardstick import Efficiencies
+
+
+@dataclass(frozen=True, repr=False)
+class Tuning:
+    """`estimator` (with `location_weight`, if one was given) is ready for `fit`, `derive` or `simulate`.
+
+    `efficiency` is of the part `of`. Over a range of tails it is the least, reached at `worst`, and
+    `efficiencies` holds the least of each part. `alternatives` also meet the target, but are less robust.
+    """
+
+    model: Model
+    family: Tunable
+    constant: float
+    estimator: str
+    location_weight: str | None
+    of: str
+    target: float | None
+    efficiencies: Efficiencies
+    reachable: tuple[float, float]
+    alternatives: tuple[float, ...]
+    weights: Weights
+    search: Search
+    over: str | None = None
+    worst: float | None = None
+
+    @property
+    def efficiency(self) -> float:
+        return getattr(self.efficiencies, self.of)
+
+    @cached_property
+    def by_constant(self) -> Curve:
+        return self.search.by_constant(self.constant)
+
+    @cached_property
+    def by_tail(self) -> Curve | None:
+        return self.search.by_tail(self.constant)
+
+    @property
+    def derived(self) -> dict[str, float]:
+        """Huber's δ², δ and b. Other estimators have none."""
+        if not self.weights.definitions:
+            return {}
+        delta, b = (float(self.weights.values[symbol]) for symbol in self.weights.definitions)
+        return {"delta2": delta**2, "delta": delta, "b": b}
+
+    @property
+    def is_at_limit(self) -> bool:
+        return self.constant in map(self.family.rounded, self.family.span)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "model": self.model.to_json(),
+            "estimator": self.estimator,
+            "location_weight": self.location_weight,
+            "constants": {self.family.name: self.constant, **self.derived},
+            "of": self.of,
+            "target": self.target,
+            "efficiency": self.efficiency,
+            **{
+                f"{k}_efficiency": v if np.isfinite(v) else None
+                for k, v in self.efficiencies._asdict().items()
+            },
+            "at_limit": self.is_at_limit,
+            "reachable": list(self.reachable),
+            "alternatives": list(self.alternatives),
+            "over": self.by_tail and {self.over: [self.by_tail.values[0], self.by_tail.values[-1]]},
+            "worst": self.over and {self.over: self.worst},
+        }
+
+    def __repr__(self) -> str:
+        where = f" at worst, at {self.over} = {self.worst:.4g}," if self.over else ""
+        return f"{self.estimator}: {self.of} efficiency {self.efficiency:.4f}{where} under {self.model}"
+
+
+def tune(
+    model: Model,
+    estimator: str | sp.Expr = "huber",
+    *,
+    efficiency: float | None = None,
+    of: str = "shape",
+    over: Mapping[str, Sequence[Any]] | None = None,
+    between: Sequence[Any] | None = None,
+    location_weight: str | sp.Expr | None = None,
+) -> Tuning:
+    """Find the constant of `huber`, `student`, or a weight such as "(c+N)/(c+t)".
+
+    With `efficiency`, it is the constant at which the `of` part, shape or location, has that efficiency.
+    Without, it is the most efficient one. With `over`, such as {"lambda": (3, 30)}, the efficiency that
+    counts is the least over that range of the generator's parameter. `between` narrows the search.
+
+    >>> tune(es.model("gaussian", dim=2), "huber", efficiency=0.95).derived["delta2"]
+    5.66
+    """
+    if of not in Efficiencies._fields:
+        raise InputError(
+            f"The efficiency is of shape or location, not '{of}'.{suggestion(of, Efficiencies._fields)}"
+        )
+    family = tunable(estimator, location_weight, between, model)
+    name, tails = _tails(over)
+    search = Search(model, family, of, name, tails)
+    places = search.solve(efficiency)
+    constant, *others = sorted(
+        (family.rounded(search.constants(place)) for place in places), key=search.ceiling
+    )
+    least = {part: search.worst(constant, part) for part in Efficiencies._fields}
+    return Tuning(
+        search.model,
+        family,
+        constant,
+        *family.spelt(constant),
+        of,
+        efficiency,
+        Efficiencies(*(height for _, height in least.values())),
+        search.reachable(),
+        tuple(others),
+        search.weights(constant),
+        search,
+        *((name, tails(least[of][0])) if tails else ()),
+    )
+
+
+def _tails(over: Mapping[str, Sequence[Any]] | None) -> tuple[str, Span | None]:
+    if not over:
+        return "", None
+    (name, ends), *more = over.items()
+    numbers = [float(read_number(end)) for end in ends]
+    if more or len(numbers) != 2 or not -np.inf < numbers[0] < numbers[1] < np.inf:
+        raise InputError("The range of tails is of one parameter, between finite ends, as in lambda=3:30.")
+    return name, Span(numbers[0], numbers[1])

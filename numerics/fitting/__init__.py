@@ -1,0 +1,1 @@
+"""Estimators run on data."""

@@ -1,0 +1,254 @@
+"""Fits location and scatter to data."""
+
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ellipsym.derive.bounds.constraints import NAMED, Constraint, read_constraint
+from ellipsym.derive.errors import InputError, NoAnswerError, suggestion
+from ellipsym.derive.estimators.weights import Estimator
+from ellipsym.derive.estimators.weights import estimator as read_estimator
+from ellipsym.derive.models.model import Model
+from ellipsym.derive.models.model import model as read_model
+from ellipsym.numerics.bounds.shapes import normalise
+from ellipsym.numerics.data.scatter import MAX_DIM
+from ellipsym.numerics.data.tables import Columns, Table, as_table, read_point
+from ellipsym.numerics.fitting import batched, existence, iteration
+from ellipsym.numerics.fitting.iteration import MAX_ITERATIONS, TOLERANCE, Solution
+from ellipsym.numerics.fitting.result import Fit
+from ellipsym.numerics.fitting.shrinkage import chosen_shrinkage
+from ellipsym.numerics.fitting.weights import NumericWeights
+from ellipsym.numerics.fitting.whitened import as_real, positive_median, squared_norms
+from ellipsym.numerics.laws.radial import RadialLaw
+
+CENTRES = ("joint", "mean", "zero")
+#: A scatter is a square, so beyond these sizes it is not a float.
+LARGEST, SMALLEST = 1e150, 1e-150
+TIGHTEST = 1e-12
+
+
+def fit(
+    data: Any,
+    estimator: str | Estimator = "tyler",
+    *,
+    centre: str | ArrayLike = "joint",
+    constraint: str | Constraint = "trace",
+    model: Model | None = None,
+    columns: Columns = None,
+    location_weight: str | None = None,
+    shrinkage: float | str | None = None,
+    tolerance: float = TOLERANCE,
+    max_iterations: int = MAX_ITERATIONS,
+) -> Fit:
+    """Solve equations (2)-(3) of the complex paper for real or complex data, whose rows are samples.
+
+    `data` is an array, which may have leading batch axes, a data frame or a file. `centre` is 'joint',
+    'mean', 'zero' or a known location. `model` gives the weights of 'mle'. `shrinkage`, 'auto' or a number
+    in (0, 1], regularises 'tyler'. `tolerance` bounds the error where the scatter is I.
+
+    Raises InputError if the data have no solution, and NoAnswerError if the iteration finds none.
+    """
+    table = prepared(data, columns, model)
+    *batch, samples, dim = table.values.shape
+    values, is_complex = table.values.reshape(-1, samples, dim), table.is_complex
+    chosen = read_estimator(estimator, location_weight)
+    rule = read_constraint(constraint)
+    rule.require_fit(dim)
+    if model is not None:
+        model = with_dimension(model, dim)
+        model.require_numeric()
+    about = read_centre(centre, table)
+    kind = about if isinstance(about, str) else "known"
+    weights = _weights(chosen, dim, is_complex, model)
+    weights.require_usable()
+    if not TIGHTEST <= tolerance < 1 or max_iterations < 1:
+        raise InputError(
+            f"The tolerance must be from {TIGHTEST:g} to below 1, and the iterations at least 1."
+        )
+
+    share = _shrinkage(shrinkage, chosen, values, about)
+    if share is None:
+        existence.require_enough(samples, weights, kind)
+        solution = batched.solve(values, weights, about, tolerance, max_iterations)
+    else:
+        solution = iteration.solve(
+            values, weights, about, tolerance=tolerance, max_iterations=max_iterations, shrinkage=share
+        )
+    _require_solved(solution, table, weights, kind, max_iterations, is_regularised=share is not None)
+
+    scores = rank_sigma1 = None
+    if chosen.kind == "rank":
+        solution, scores, rank_sigma1 = _rank_step(solution, values, chosen, model)
+    if weights.scale_free:
+        solution = _at_gaussian_scale(solution)
+
+    def unbatched(array: np.ndarray | None) -> Any:
+        return None if array is None else array.reshape((*batch, *array.shape[1:]))[()]
+
+    return Fit(
+        estimator=chosen.name,
+        centre=kind,
+        constraint=rule,
+        names=table.names,
+        location=unbatched(solution.location),
+        scatter=unbatched(solution.scatter),
+        shape=unbatched(_shape(solution, rule)),
+        distances=unbatched(solution.distances),
+        iterations=unbatched(solution.iterations),
+        residual=unbatched(solution.residual),
+        shrinkage=unbatched(share),
+        scores=unbatched(scores),
+        notes=table.notes,
+        data=table.values,
+        model=model,
+        weight_functions=weights,
+        rank_sigma1=unbatched(rank_sigma1),
+    )
+
+
+def prepared(data: Any, columns: Columns, model: Model | None) -> Table:
+    """The data as a table that can be fitted, in the model's field."""
+    table = as_table(data, columns)
+    if (dim := table.values.shape[-1]) > MAX_DIM:
+        raise InputError(
+            f"The data have {dim} columns, and the limit is {MAX_DIM}. Each row must be a sample."
+        )
+    parts = as_real(table.values)
+    doubtful = np.abs(table.values[..., 0, :]) < SMALLEST
+    sizes = np.abs(table.values.swapaxes(-2, -1)[doubtful]).max(axis=-1)
+    if max(parts.max(), -parts.min()) > LARGEST or (sizes[sizes > 0] < SMALLEST).any():
+        raise InputError(f"Change the units: each column's size must be from {SMALLEST:g} to {LARGEST:g}.")
+    if model is not None and model.is_complex != table.is_complex:
+        fields = ("real", "complex")
+        raise InputError(
+            f"The model is {fields[model.is_complex]}, but the data are {fields[not model.is_complex]}."
+        )
+    return table
+
+
+def with_dimension(model: Model, dim: int) -> Model:
+    if model.dim not in (None, dim):
+        raise InputError(f"The model has dimension {model.dim}, but the data have {dim} columns.")
+    return model if model.dim else model.at(dim=dim)
+
+
+def read_centre(centre: str | ArrayLike, table: Table) -> str | np.ndarray:
+    """One of CENTRES, or a known location for each data set."""
+    if isinstance(centre, str) and centre.strip().lower() in CENTRES:
+        return centre.strip().lower()
+    if isinstance(centre, str) and not any(map(str.isdigit, centre)):
+        raise InputError(
+            f"The centre is joint, mean, zero, or a point such as 1,2,3; not '{centre}'."
+            + suggestion(centre, CENTRES)
+        )
+    *batch, _, dim = table.values.shape
+    point = read_point(centre, dim, table.is_complex, "centre")
+    if point.ndim > 1 and point.shape != (*batch, dim):
+        raise InputError(f"The centres have shape {point.shape}, but the data need {(*batch, dim)}.")
+    return np.broadcast_to(point, (*batch, dim)).reshape(-1, dim)
+
+
+def _weights(estimator: Estimator, dim: int, is_complex: bool, model: Model | None) -> NumericWeights:
+    if estimator.kind == "rank":
+        estimator = read_estimator("tyler")
+    if estimator.kind != "mle":
+        return NumericWeights(estimator.weights(dim, is_complex, model), dim)
+    if model is None:
+        raise InputError("mle needs a model, as in --model student --set lambda=4 --set eta=1.")
+    return NumericWeights(estimator.weights(dim, is_complex, model), dim, float(model.upper))
+
+
+def _shrinkage(
+    setting: float | str | None, estimator: Estimator, values: np.ndarray, centre: str | np.ndarray
+) -> np.ndarray | None:
+    if setting is None:
+        return None
+    if estimator.kind != "tyler":
+        raise InputError(f"Only tyler takes a shrinkage, not {estimator.label}.")
+    is_estimated = isinstance(centre, str) and centre != "zero"
+    origin = values[:, :1] if is_estimated else 0 if isinstance(centre, str) else centre[:, None]
+    if ((values != origin).any(axis=2).sum(axis=1) < 2).any():
+        raise InputError("Too few samples: a regularised fit needs two distinct rows besides the centre.")
+    if isinstance(setting, str) and setting.strip().lower() == "auto":
+        spherical = NumericWeights(
+            estimator.weights(values.shape[2], np.iscomplexobj(values)), values.shape[2]
+        )
+        location = iteration.solve(values, spherical, centre, shrinkage=np.ones(len(values))).location
+        return chosen_shrinkage(values - location[:, None], is_estimated)
+    try:
+        share = float(setting)
+    except ValueError:
+        share = np.nan
+    if not 0 < share <= 1:
+        raise InputError(f"The shrinkage is 'auto', or a number above 0 and up to 1; not '{setting}'.")
+    return np.full(len(values), share)
+
+
+def _require_solved(
+    solution: Solution, table: Table, weights: NumericWeights, centre: str, limit: int, is_regularised: bool
+) -> None:
+    *batch, samples, dim = table.values.shape
+    failed = ~solution.converged
+    failed[~failed] = existence.is_singular(solution.factor[~failed])
+    ties = (solution.distances == 0).sum(axis=1)
+    is_tied = (ties > 1) & (ties * dim >= samples) & (centre == "joint" and weights.scale_free)
+    if not (failed := failed | (is_tied & (not is_regularised))).any():
+        return
+    index = int(failed.argmax())
+    place = [int(i) for i in np.unravel_index(index, batch)] if batch else []
+    prefix = f"{failed.sum()} of {len(failed)} data sets have no fit; the first is {place}. " if batch else ""
+    if is_tied[index]:
+        raise InputError(prefix + existence.ties_at_centre(ties[index], samples, dim))
+    fixed = None if centre == "joint" else solution.location[index]
+    data = table.values[tuple(place)]
+    if not is_regularised and (
+        cause := existence.obstacle(data, fixed, solution.distances[index], weights, table.names)
+    ):
+        raise InputError(prefix + cause)
+    if solution.iterations[index] < limit:
+        raise NoAnswerError(
+            f"{prefix}The scatter became singular in floating point, so this weight has no usable solution "
+            "for these data. Try a weight for which t·u(t) is bounded and never falls, such as student(4)."
+        )
+    raise NoAnswerError(
+        f"{prefix}No convergence in {limit} iterations: the residual is {solution.residual[index]:.2g}. "
+        "Raise --max-iterations, or try a weight for which t·u(t) is continuous and never falls."
+    )
+
+
+def _rank_step(
+    tyler: Solution, values: np.ndarray, estimator: Estimator, model: Model | None
+) -> tuple[Solution, np.ndarray, np.ndarray]:
+    from ellipsym.numerics.fitting.ranks import RankStep
+
+    _, samples, dim = values.shape
+    step = RankStep(estimator, dim, samples, np.iscomplexobj(values), model)
+    white = (values - tyler.location[:, None]) @ np.linalg.inv(tyler.factor)
+    found = step(white, np.broadcast_to(np.eye(dim, dtype=values.dtype), tyler.factor.shape))
+    root = np.linalg.cholesky(found.scatter).swapaxes(1, 2)
+    moved = replace(tyler, factor=root @ tyler.factor, distances=squared_norms(white @ np.linalg.inv(root)))
+    return moved, np.array(step.labels)[found.choice], found.sigma1
+
+
+@cache
+def _gaussian_median(dim: int, is_complex: bool) -> float:
+    return float(RadialLaw(read_model("gaussian", dim=dim, complex=is_complex)).ppf(0.5))
+
+
+def _at_gaussian_scale(solution: Solution) -> Solution:
+    median = _gaussian_median(solution.factor.shape[-1], np.iscomplexobj(solution.factor))
+    ratio = positive_median(solution.distances)[:, None] / median
+    return replace(
+        solution, factor=solution.factor * np.sqrt(ratio)[:, None], distances=solution.distances / ratio
+    )
+
+
+def _shape(solution: Solution, constraint: Constraint) -> np.ndarray:
+    if constraint != NAMED["determinant"]:
+        return normalise(solution.scatter, constraint)
+    # The factor has the determinant to twice the digits that an ill-conditioned scatter has.
+    size = np.exp(2 * np.linalg.slogdet(solution.factor)[1] / solution.factor.shape[-1])
+    return solution.scatter / size[:, None, None]

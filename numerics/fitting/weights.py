@@ -1,0 +1,108 @@
+"""An estimator's weights as NumPy functions of the squared distance."""
+
+from functools import cached_property
+
+import numpy as np
+import sympy as sp
+
+from ellipsym.derive.errors import InputError
+from ellipsym.derive.estimators.weights import Weights
+from ellipsym.derive.symbols import t
+from ellipsym.numerics.floats import axis
+from ellipsym.numerics.floats.gateway import lambdify
+
+#: A sample at the centre is weighted as one at this distance, since a weight such as N/t has no value at 0.
+NEAREST = 1e-200
+SCAN = np.geomspace(1e-150, 1e150, 6001)
+
+
+class NumericWeights:
+    """u₂, u₁ and φ(t) = t u₂(t). They hold below `upper`, which is finite only for a bounded MLE."""
+
+    def __init__(self, weights: Weights, dim: int, upper: float = np.inf) -> None:
+        self.symbolic, self.dim, self.upper = weights, dim, upper
+        self.scale_free, self.rescales = weights.scale_free, weights.rescales
+        self._values = [float(value) for value in weights.values.values()]
+        self._scatter, self._location = (
+            lambdify([t, *weights.values], formula) for formula in (weights.scatter, weights.location)
+        )
+        #: Whether u₁ ∝ 1/√t, which makes the location a spatial median.
+        self.is_median = not sp.powsimp((weights.location * sp.sqrt(t)).subs(weights.values)).has(t)
+
+    def __reduce__(self) -> tuple[type, tuple[Weights, int, float]]:
+        return NumericWeights, (self.symbolic, self.dim, self.upper)
+
+    def require_usable(self) -> None:
+        grid = self.typical_distance * np.geomspace(1e-3, 1e3, 61)
+        grid = grid[grid < self.upper]
+        values = self.scatter(grid) + self.location(grid)
+        if (bad := np.isnan(values) | (values.imag != 0)).any():
+            raise InputError(f"The weight is not a real number at t = {grid[bad][0]:.3g}.")
+        if not (self.location(grid) > 0).any():
+            raise InputError("This location weight has no solution: it must be positive for some samples.")
+
+    def scatter(self, distances: np.ndarray) -> np.ndarray:
+        return self._scatter(np.maximum(distances, NEAREST), *self._values)
+
+    def location(self, distances: np.ndarray) -> np.ndarray:
+        return self._location(np.maximum(distances, NEAREST), *self._values)
+
+    def phi(self, distances: np.ndarray) -> np.ndarray:
+        return distances * self.scatter(distances)
+
+    @property
+    def formulas(self) -> list[sp.Expr]:
+        """u₂ and u₁ for a reader, with their constants put in to five digits."""
+        values = {symbol: sp.S(value) for symbol, value in self.symbolic.values.items()}
+        short = {symbol: x if x.is_Integer else x.evalf(5) for symbol, x in values.items()}
+        return [formula.xreplace(short) for formula in (self.symbolic.scatter, self.symbolic.location)]
+
+    def slopes(self, distances: np.ndarray) -> list[np.ndarray]:
+        """t φ'(t) and t u₁'(t), between any jumps."""
+        formulas = (t * self.symbolic.scatter, self.symbolic.location)
+        slopes = (lambdify([t, *self.symbolic.values], t * formula.diff(t)) for formula in formulas)
+        return [slope(np.maximum(distances, NEAREST), *self._values) for slope in slopes]
+
+    @cached_property
+    def is_bounded(self) -> bool:
+        """Whether both weights stay finite at the centre."""
+        near, nearer = (np.abs([self.scatter(x), self.location(x)]) for x in np.array([1e-60, 1e-120]))
+        return bool((nearer <= near * 1.001).all())
+
+    @cached_property
+    def jumps(self) -> bool:
+        """Whether either weight is discontinuous."""
+        switches = axis.switches(sp.Tuple(self.symbolic.scatter, self.symbolic.location), t)
+        function = lambdify([t, *self.symbolic.values], switches)
+        breaks = np.exp(axis.zeros(lambda distances: function(distances, *self._values), np.inf))
+        sides = np.outer(breaks[breaks < self.upper * (1 - 1e-6)], [1 - 1e-9, 1 + 1e-9])
+        steps = (np.abs(np.diff(weight(sides))) for weight in (self.scatter, self.location))
+        return any((step > 1e-6 * self.dim / self.typical_distance).any() for step in steps)
+
+    @cached_property
+    def ceiling(self) -> float:
+        """The supremum of φ. The nearer it is to N, the fewer tied or collinear samples a fit can bear."""
+        return float(np.nanmax(self._scan[1]))
+
+    @cached_property
+    def typical_distance(self) -> float:
+        """The first t at which φ rises through N. Equation (3) has no solution without one."""
+        if self.scale_free or self.rescales:
+            return float(self.dim)
+        grid, phi = self._scan
+        # Rounding must not lift a φ that only tends to N above it.
+        level = self.dim * (1 + 1e-12)
+        rises = np.flatnonzero((phi[:-1] <= level) & (phi[1:] > level))
+        if not rises.size:
+            raise InputError(
+                f"This weight has no solution: t·u(t) must rise through N = {self.dim}, as its mean over the "
+                f"samples is N, but it stays between {np.nanmin(phi):.4g} and {self.ceiling:.4g}"
+                f"{' and falls' if self.ceiling > level >= np.nanmin(phi) else ''}."
+            )
+        return float(grid[rises[0]])
+
+    @cached_property
+    def _scan(self) -> tuple[np.ndarray, np.ndarray]:
+        grid = SCAN if np.isinf(self.upper) else self.upper / (1 + 1 / SCAN[SCAN < 1e12])
+        with np.errstate(all="ignore"):
+            return grid, self.phi(grid)

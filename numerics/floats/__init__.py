@@ -1,0 +1,1 @@
+"""Formulas as NumPy functions that stay right at extreme arguments, and quadrature in floats."""

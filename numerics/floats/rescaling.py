@@ -1,0 +1,222 @@
+"""Rewrites a formula so that floats can evaluate it though its parts overflow.
+
+Each part becomes mantissa × exp(exponent). The exponents meet as symbols, so those of a ratio such as
+K_v(x)/K_w(x) cancel exactly, before anything is rounded.
+"""
+
+from collections.abc import Iterable
+from functools import reduce
+
+import numpy as np
+import sympy as sp
+from scipy import special as scipy_special
+from sympy.codegen.cfunctions import expm1, log1p
+
+from ellipsym.derive.algebra.functions import Power, complemented, mixture, tau
+from ellipsym.numerics.floats import special
+
+#: The functions that a rewritten formula may call, beyond SymPy's own.
+HELPERS = {
+    # SymPy would split its own exp(921 - t) into two factors that overflow.
+    "whole_exp": np.exp,
+    "larger": np.maximum,
+    "log_add_exp": np.logaddexp,
+    "xlogy": scipy_special.xlogy,
+    "gammaln": scipy_special.gammaln,
+    "gammasgn": scipy_special.gammasgn,
+    "ive": scipy_special.ive,
+    "log_ndtr": scipy_special.log_ndtr,
+    "log_kve": special.log_kve,
+    "log_gamma_ratio": special.log_gamma_ratio,
+    "log_lower_gamma": special.log_lower_gamma,
+    "log_upper_gamma": special.log_upper_gamma,
+}
+ONLY_SCALED = (sp.lowergamma, sp.uppergamma, mixture, Power)
+TAME_POWER = 4
+TAME_LOGARITHM = 100
+ONE, ZERO = sp.S.One, sp.S.Zero
+
+Scaled = tuple[sp.Expr, sp.Expr]
+
+
+class LogMixture(sp.Function):
+    """The logarithm of a `mixture` with the same arguments."""
+
+    is_real = True
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return set().union(*(argument.free_symbols for argument in self.args)) - {tau}
+
+
+def _call(helper: str, *arguments: sp.Expr) -> sp.Expr:
+    return sp.Function(helper, real=True)(*arguments)
+
+
+def _largest(terms: Iterable[sp.Expr]) -> sp.Expr:
+    return reduce(lambda a, b: _call("larger", a, b), sorted(set(terms), key=sp.default_sort_key))
+
+
+def rescaled(expr: sp.Basic) -> sp.Basic:
+    """An equal formula, in which logarithms and products of huge or tiny parts go by their exponents."""
+    if expr.is_Atom or isinstance(expr, sp.Integral | LogMixture):
+        return expr
+    if isinstance(expr, sp.log):
+        return logarithm(expr.args[0])
+    if isinstance(expr, ONLY_SCALED) or (expr.is_Mul and _has_wild_factors(expr)):
+        mantissa, exponent = _scaled(expr)
+        return mantissa * _call("whole_exp", _pair_gammas(exponent)) if exponent != 0 else mantissa
+    if expr.is_Add and (complement := complemented(expr)) != expr:
+        return rescaled(complement)
+    if _is_exp_less_one(expr):
+        constant, term = expr.as_coeff_Add()
+        return -constant * expm1(rescaled(_exponential_argument(-term / constant)))
+    arguments = tuple(rescaled(argument) for argument in expr.args)
+    return expr if arguments == expr.args else expr.func(*arguments)
+
+
+def logarithm(expr: sp.Expr) -> sp.Expr:
+    """log(expr), as a sum in which the terms that are constant stand apart."""
+    if expr.is_Mul and all(factor.is_nonnegative or factor.is_Pow for factor in expr.args[1:]):
+        first, rest = expr.args[0], expr.args[1:]
+        if not first.is_negative and not any(_may_be_negative_power(factor) for factor in rest):
+            return _pair_gammas(sp.Add(*map(logarithm, expr.args)))
+    if expr.is_Pow and not (expr.exp.is_integer and not expr.base.is_nonnegative):
+        return sp.expand_mul(rescaled(expr.exp) * logarithm(expr.base), deep=False)
+    if isinstance(expr, sp.Min | sp.Max) and all(part.is_positive for part in expr.args):
+        sign = 1 if isinstance(expr, sp.Max) else -1
+        return sign * _largest(sign * logarithm(part) for part in expr.args)
+    if expr.is_Add and not _is_exp_less_one(expr) and complemented(expr) == expr:
+        constant, rest = expr.as_coeff_Add()
+        if constant.is_positive and rest.is_positive:
+            return sp.log(constant) + _call("log_add_exp", ZERO, logarithm(rest / constant))
+        if constant.is_positive and rest.is_negative:
+            return sp.log(constant) + log1p(rescaled(rest / constant))
+    if isinstance(expr, sp.Piecewise):
+        return sp.Piecewise(*((logarithm(piece), rescaled(where)) for piece, where in expr.args))
+    if expr.is_zero:
+        return -sp.oo
+    mantissa, exponent = _scaled(expr)
+    return sp.log(mantissa) + _pair_gammas(exponent)
+
+
+def _may_be_negative_power(factor: sp.Expr) -> bool:
+    return bool(factor.is_Pow and factor.exp.is_integer and not factor.is_nonnegative)
+
+
+def _exponential_argument(expr: sp.Expr) -> sp.Expr | None:
+    return expr.args[0] if isinstance(expr, sp.exp) else None
+
+
+def _is_exp_less_one(expr: sp.Basic) -> bool:
+    """Whether this is c(1 - exp(x)), which cancels at small x."""
+    if not expr.is_Add or expr.has(sp.I):
+        return False
+    constant, term = expr.as_coeff_Add()
+    return constant != 0 and _exponential_argument(-term / constant) is not None
+
+
+def _has_wild_factors(product: sp.Expr) -> bool:
+    return not product.has(sp.I) and sum(_scaled(factor)[1] != 0 for factor in product.args) > 1
+
+
+@sp.cacheit
+def _scaled(expr: sp.Expr) -> Scaled:
+    """(mantissa, exponent), with expr = mantissa × exp(exponent)."""
+    if expr.is_Number and expr.is_finite and expr != 0:
+        size = sp.log(abs(expr)).evalf(30)
+        return (sp.sign(expr), size) if abs(size) > TAME_LOGARITHM else (expr, ZERO)
+    if expr.is_Mul:
+        mantissas, exponents = zip(*map(_scaled, expr.args), strict=True)
+        return sp.Mul(*mantissas), sp.Add(*exponents)
+    if expr.is_Add:
+        return _scaled_sum(expr)
+    if expr.is_Pow or isinstance(expr, Power):
+        return _scaled_power(*expr.args)
+    if isinstance(expr, mixture):
+        return ONE, LogMixture(*expr.args)
+    if isinstance(expr, sp.beta | sp.factorial | sp.binomial | sp.RisingFactorial):
+        gammas = expr.rewrite(sp.gamma, piecewise=False)
+        if gammas != expr:
+            return _scaled(gammas)
+    if isinstance(expr, sp.Function) and not isinstance(expr, sp.log | sp.Piecewise | LogMixture):
+        return _scaled_function(expr)
+    return rescaled(expr), ZERO
+
+
+def _scaled_sum(total: sp.Expr) -> Scaled:
+    if (complement := complemented(total)) != total:
+        return _scaled(complement)
+    mantissas, exponents = zip(*map(_scaled, total.args), strict=True)
+    shared = sp.Add(*set.intersection(*(set(sp.Add.make_args(exponent)) for exponent in exponents)))
+    own = [exponent - shared for exponent in exponents]
+    top = _largest(own)
+    if len(own) == 2 and own[0] != own[1] and mantissas[0] == -mantissas[1]:
+        gap = own[0] - own[1]
+        return -mantissas[0] * sp.sign(gap) * expm1(-sp.Abs(gap, evaluate=False)), shared + top
+    terms = (m if e == top else m * _call("whole_exp", e - top) for m, e in zip(mantissas, own, strict=True))
+    return sp.Add(*terms), shared + top
+
+
+def _scaled_power(base: sp.Expr, power: sp.Expr) -> Scaled:
+    mantissa, exponent = _scaled(base)
+    power = rescaled(power)
+    carried = sp.expand_mul(power * exponent, deep=False)
+    if power.is_Number and abs(power) <= TAME_POWER:
+        return mantissa**power, carried
+    if power.is_integer and not mantissa.is_nonnegative:
+        return mantissa**power, carried
+    return ONE, carried + (_call("xlogy", power, mantissa) if mantissa != 1 else ZERO)
+
+
+def _scaled_function(call: sp.Expr) -> Scaled:
+    arguments = [rescaled(argument) for argument in call.args]
+    x = arguments[-1]
+    size = sp.Abs(x, evaluate=False) if isinstance(x, sp.Expr) and not x.is_nonnegative else x
+    match call:
+        case sp.exp():
+            return ONE, x
+        case sp.gamma():
+            return ONE if x.is_positive else _call("gammasgn", x), _call("gammaln", x)
+        case sp.besselk():
+            return ONE, _call("log_kve", *arguments) - x
+        case sp.besseli():
+            return _call("ive", *arguments), size
+        case sp.lowergamma():
+            return ONE, _call("log_lower_gamma", *arguments)
+        case sp.uppergamma():
+            return ONE, _call("log_upper_gamma", *arguments)
+        case sp.expint():
+            return _scaled(sp.uppergamma(1 - call.args[0], x, evaluate=False) * x ** (call.args[0] - 1))
+        case sp.erfc():
+            return sp.Integer(2), _call("log_ndtr", -sp.sqrt(2) * x)
+        case sp.cosh():
+            return (1 + sp.exp(-2 * size)) / 2, size
+        case sp.sech():
+            return 2 / (1 + sp.exp(-2 * size)), -size
+        case sp.sinh():
+            return -sp.sign(x) * expm1(-2 * size) / 2, size
+    return call.func(*arguments) if tuple(arguments) != call.args else call, ZERO
+
+
+def _pair_gammas(exponent: sp.Expr) -> sp.Expr:
+    """Join log Γ(a + d) - log Γ(a) into one call, where d is free of a symbol that makes a large."""
+    counts = {
+        term.args[0]: count
+        for term, count in exponent.as_coefficients_dict().items()
+        if getattr(term, "name", None) == "gammaln" and not term.is_Symbol
+    }
+    pairs = [
+        (above, below, sp.expand(above - below))
+        for above in counts
+        for below in counts
+        if counts[above] > 0 > counts[below]
+    ]
+    for above, below, shift in sorted(pairs, key=lambda p: (len(p[2].free_symbols), sp.default_sort_key(p))):
+        count = min(counts[above], -counts[below])
+        if count > 0 and below.free_symbols - shift.free_symbols:
+            counts[above] -= count
+            counts[below] += count
+            joined = _call("log_gamma_ratio", below, shift)
+            exponent += count * joined - count * _call("gammaln", above) + count * _call("gammaln", below)
+    return exponent

@@ -1,0 +1,1 @@
+"""The law of Q and of the data: densities, quantiles, draws and scores."""

@@ -1,0 +1,1 @@
+"""Maximum likelihood for a generator's parameters, and the ranking of families."""

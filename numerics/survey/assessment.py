@@ -1,0 +1,73 @@
+"""An estimator's constants for a report: as formulas, and as numbers at one example."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from ellipsym.derive import theorem
+from ellipsym.derive.errors import NoAnswerError
+from ellipsym.derive.estimators.asymptotics import estimator_constants
+from ellipsym.derive.estimators.requirements import Requirement
+from ellipsym.derive.estimators.weights import Estimator
+from ellipsym.derive.limits import within
+from ellipsym.derive.models.constants import generator_constants, irregularity
+from ellipsym.derive.models.expectation import expectation
+from ellipsym.derive.models.model import Model
+from ellipsym.derive.quantity import Quantity
+from ellipsym.numerics.efficiency.rank_variance import rank_constants
+
+DIGITS = 10
+SECONDS, SLOW_SECONDS = 60, 4
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """`weights` are u₁ and u₂. `requirements` are judged at the example. `note` says what has no answer."""
+
+    estimator: Estimator
+    general: Mapping[str, Quantity]
+    example: Mapping[str, Quantity]
+    weights: tuple[sp.Expr, ...] = ()
+    requirements: tuple[Requirement, ...] = ()
+    note: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "general": {name: quantity.to_json() for name, quantity in self.general.items()},
+            "example": {name: quantity.to_json()["value"] for name, quantity in self.example.items()},
+            "requirements": [each.to_json() for each in self.requirements],
+        }
+
+
+def assess(estimator: Estimator, example: Model, scatter_scale: float, is_slow: bool) -> Assessment:
+    """`is_slow` says that mpmath is too slow for this generator, so that no values are tried."""
+    general = example.general()
+    if estimator.kind == "rank":
+        ranked = (dict(rank_constants(model, estimator, digits=DIGITS)) for model in (general, example))
+        return Assessment(estimator, next(ranked), next(ranked))
+    numbers = estimator_constants(example, estimator, digits=DIGITS, scatter_scale=scatter_scale)
+    formulas = estimator_constants(general, estimator, scatter_scale=scatter_scale)
+    forms, note = _all_of(formulas, "formulas", SLOW_SECONDS if is_slow else SECONDS)
+    values, other_note = ({}, "") if is_slow else _all_of(numbers, "values", SECONDS)
+    requirements = numbers.requirements if values else ()
+    return Assessment(estimator, forms, values, (formulas.u1, formulas.u2), requirements, note + other_note)
+
+
+def _all_of(constants: Mapping[str, Quantity], kind: str, seconds: float) -> tuple[dict[str, Quantity], str]:
+    """Every constant, or none and the reason."""
+    try:
+        found = within(seconds, lambda: dict(constants))
+    except NoAnswerError as cause:
+        return {}, f"No {kind} were reached. {cause} "
+    return (found, "") if found else ({}, f"No {kind} were reached in the time allowed. ")
+
+
+def example_values(example: Model, expectations: Iterable[str | sp.Expr]) -> list[Quantity]:
+    """The generator's constants that are numbers. A power leaves g, and so its normaliser, up to a factor."""
+    constants = generator_constants(example, numeric=True)
+    left_out = {"psi", "density", *(["normaliser"] if example.power else [])}
+    left_out |= set(theorem.GENERATOR) if irregularity(example) else set()
+    own = (expectation(example, f, digits=DIGITS, numeric=True) for f in expectations)
+    return [*(constants[name] for name in constants if name not in left_out), *own]

@@ -1,0 +1,196 @@
+"""The numbers of a generator's report: bounds and efficiencies along a sweep, and perhaps a simulation."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ellipsym.derive.algebra.functions import mixture
+from ellipsym.derive.bounds.constraints import Constraint, read_constraint
+from ellipsym.derive.bounds.information import Information
+from ellipsym.derive.bounds.scatter_names import named_correlation
+from ellipsym.derive.errors import EllipsymError, InputError, NoAnswerError
+from ellipsym.derive.estimators.weights import Estimator
+from ellipsym.derive.limits import within
+from ellipsym.derive.models.constants import irregularity
+from ellipsym.derive.models.model import Model
+from ellipsym.numerics.bounds.arrays import BoundArrays, Indices
+from ellipsym.numerics.bounds.generator_information import generator_information, sample_counts
+from ellipsym.numerics.bounds.shapes import ShapeCovariance
+from ellipsym.numerics.data.scatter import ScatterSource, read_scatter
+from ellipsym.numerics.efficiency.rank_variance import rank_sigma1
+from ellipsym.numerics.efficiency.yardstick import Efficiencies, Yardstick
+from ellipsym.numerics.survey.example import DIMENSIONS, Sweep, example_of, listed_sweep, shape_sweep
+
+if TYPE_CHECKING:
+    from ellipsym.numerics.studies.results import Simulation
+
+MOST_MARKS = 40
+#: Floats stand in for mpmath along a sweep only if they agree with it this well at the example.
+AGREEMENT = 1e-8
+SECONDS = 15
+_yardstick = lru_cache(maxsize=64)(Yardstick)
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """`example` has the user's values, and round ones for the rest. A sweep varies one thing about it.
+
+    Tables and curves are by the swept value, and leave out those at which there is no bound.
+    """
+
+    example: Model
+    samples: int
+    scatter: np.ndarray
+    #: 'identity' or 'toeplitz:RHO', which have a meaning in every dimension, or None for a given matrix.
+    scatter_name: str | None
+    constraint: Constraint
+    estimators: tuple[Estimator, ...]
+    sweep: Sweep
+    efficiency_sweep: Sweep
+    simulation: "Simulation | None" = None
+
+    @property
+    def scatter_scale(self) -> float:
+        return float(self.scatter.diagonal().real.mean())
+
+    @cached_property
+    def table(self) -> dict[float, Indices]:
+        return self._indices(self.sweep.marks)
+
+    @cached_property
+    def curve(self) -> dict[float, Indices]:
+        return self._indices(self.sweep.values) if self.floats_agree else self.table
+
+    @cached_property
+    def efficiencies(self) -> dict[str, dict[float, Efficiencies]]:
+        """By the estimator's name."""
+        return {
+            each.name: dict(self._efficiency_curve(each)) for each in self.estimators if self.floats_agree
+        }
+
+    @cached_property
+    def floats_agree(self) -> bool | None:
+        """Whether floats give mpmath's information, at the example or near it. None if mpmath is too slow."""
+        if self.example.g.has(mixture):  # each value of g is itself an integral
+            return None
+        others = (member for _, member in self._members(self.sweep, self.sweep.marks))
+        model = next(others, None) if irregularity(self.example) else self.example
+        with suppress(NoAnswerError):
+            if model is not None:
+                if (slow := within(SECONDS, lambda: generator_information(model))) is None:
+                    return None
+                fast, exact = (
+                    (each.location, each.a2, each.scale) for each in (_yardstick(model).information, slow)
+                )
+                return bool(np.allclose(fast, exact, rtol=AGREEMENT, atol=0))
+        return False
+
+    @property
+    def is_slow(self) -> bool:
+        return self.floats_agree is None
+
+    def _information(self, member: Model) -> Information:
+        return generator_information(member) if self.floats_agree is False else _yardstick(member).information
+
+    def _members(self, sweep: Sweep, values: Sequence[float]) -> Iterator[tuple[float, Model]]:
+        """Those that have a bound."""
+        for x in values:
+            with suppress(NoAnswerError):
+                if (member := sweep.member(self.example, x)) and not irregularity(member):
+                    yield x, member
+
+    @cached_property
+    def _covariance(self) -> ShapeCovariance:
+        return ShapeCovariance(self.scatter, self.constraint, self.example.is_complex)
+
+    def _indices(self, values: Sequence[float]) -> dict[float, Indices]:
+        found = {}
+        for x, member in self._members(self.sweep, values):
+            with suppress(EllipsymError):
+                scatter, covariance, known = self.scatter, self._covariance, self._information(member)
+                if self.sweep.name == "N":
+                    scatter = read_scatter(self.scatter_name, member.dim, member.is_complex)
+                    covariance = ShapeCovariance(scatter, self.constraint, member.is_complex)
+                samples = np.asarray(self.samples if self.sweep.name else x, float)
+                found[x] = BoundArrays(scatter, covariance, known, known, samples).indices
+        return found
+
+    def _efficiency_curve(self, estimator: Estimator) -> Iterator[tuple[float, Efficiencies]]:
+        sigma = {"huber-trace": self.scatter_scale, "mle": 1.0}.get(estimator.kind)
+        for x, member in self._members(self.efficiency_sweep, self.efficiency_sweep.values):
+            with suppress(EllipsymError):
+                yardstick = _yardstick(member)
+                if estimator.kind == "rank":
+                    yield x, Efficiencies(yardstick.shape_efficiency(rank_sigma1(member, estimator)), np.nan)
+                else:
+                    weights = estimator.weights(int(member.N), member.is_complex, member)
+                    yield x, yardstick.efficiencies(weights, sigma)
+
+    def simulated(self, **arguments: Any) -> "Survey":
+        """With a simulation at the table's points. `arguments` are `simulate`'s, such as `runs`."""
+        from ellipsym.numerics.studies.simulate import simulate  # it loads Numba
+
+        name, estimators = self.sweep.name, self.estimators
+        marks = [mark for mark in self.sweep.marks if self.sweep.member(self.example, mark)]
+        arguments |= {"scatter": self.scatter_name or self.scatter, "constraint": self.constraint.label}
+        if name is None:
+            return replace(
+                self, simulation=simulate(self.example, [*map(int, marks)], estimators, **arguments)
+            )
+        family = self.example.without(name)
+        return replace(
+            self, simulation=simulate(family, self.samples, estimators, sweep={name: marks}, **arguments)
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        name = self.sweep.name
+        return {
+            "example": self.example.to_json(),
+            "samples": self.samples,
+            "scatter": self.scatter_name,
+            "constraint": self.constraint.label,
+            "points": [
+                {
+                    "values": {name: x} if name else {},
+                    "samples": self.samples if name else int(x),
+                    "bounds": bounds.to_json(),
+                }
+                for x, bounds in self.table.items()
+            ],
+            "simulation": self.simulation and self.simulation.to_json(),
+        }
+
+
+def survey(
+    model: Model,
+    estimators: Sequence[Estimator],
+    samples: float | Sequence[float] | None,
+    scatter: ScatterSource,
+    constraint: str,
+    sweep: Mapping[str, Sequence[Any]],
+    keeps_dimension: bool,
+) -> Survey:
+    """The sweep is the one listed, or else over a parameter of the shape, over N, or over M."""
+    counts = [] if samples is None else [int(count) for count in sample_counts(samples).ravel()]
+    lists: list[tuple[str | None, Sequence[Any]]] = [*sweep.items(), *[(None, counts)] * (len(counts) > 1)]
+    if len(lists) > 1 or not all(0 < len(values) <= MOST_MARKS for _, values in lists):
+        raise InputError(f"A report plots against one parameter, or against M, at up to {MOST_MARKS} values.")
+    name = None if named_correlation(scatter) is None else str(scatter)
+    if name is None:
+        model = model.at(dim=len(read_scatter(scatter, model.dim, model.is_complex)))
+    # Every listed value must give a model; the middle one stands as the example.
+    listed = [model.at({parameter: value}) for parameter, values in sweep.items() for value in values]
+    example = example_of(listed[len(listed) // 2] if listed else model)
+    matrix, rule = read_scatter(scatter, example.dim, model.is_complex), read_constraint(constraint)
+    ShapeCovariance(matrix, rule, model.is_complex)  # refuses a constraint that this scatter cannot meet
+    count = counts[len(counts) // 2] if counts else max(100, 10 * len(matrix))
+
+    given = next((listed_sweep(*each) for each in lists), None)
+    by_shape = given if given and given.name else shape_sweep(example, model)
+    by_dimension = None if keeps_dimension or model.dim else DIMENSIONS
+    across = given or by_shape or by_dimension or listed_sweep(None, [count * k for k in (1, 2, 5, 10)])
+    return Survey(example, count, matrix, name, rule, tuple(estimators), across, by_shape or DIMENSIONS)
