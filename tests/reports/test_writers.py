@@ -121,7 +121,16 @@ def test_regeneration_is_byte_identical(tmp_path):
     assert (first.pdf is not None) == (second.pdf is not None) == bool(shutil.which("pdflatex"))
 
 
+@pytest.mark.parametrize("name", ["report.tex", "preamble.tex", "report.pdf"])
+def test_a_users_own_file_is_never_replaced(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(InputError, match="not part of a report"):
+        write(PLAIN, tmp_path, pdf=False)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
 def test_without_tex_the_rest_is_written_and_no_old_pdf_stays(tmp_path, monkeypatch):
+    write(PLAIN, tmp_path, pdf=False)
     (tmp_path / "report.pdf").write_text("old")
     monkeypatch.setenv("PATH", "")
     written = write(PLAIN, tmp_path)

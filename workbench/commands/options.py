@@ -74,19 +74,19 @@ def given(**settings: Any) -> dict[str, Any]:
     return {name: setting for name, setting in settings.items() if setting is not None}
 
 
-def count(text: str, option: str) -> int:
+def count(text: str, what: str) -> int:
     try:
         if (number := float(text)).is_integer() and number > 0:
             return int(number)
     except ValueError:
         pass
-    raise InputError(f"{option} takes a whole number from 1, such as 100 or 1e6, not '{text}'.")
+    raise InputError(f"The number of {what} must be whole and from 1, such as 100 or 1e6, not '{text}'.")
 
 
 def sample_counts(samples: str | None) -> list[int]:
     if samples is None:
         raise InputError("Give the number of samples (--samples M).")
-    return [count(text, "--samples") for text in samples.split(",")]
+    return [count(text, "samples") for text in samples.split(",")]
 
 
 def with_values(

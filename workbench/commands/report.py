@@ -78,7 +78,7 @@ def report(
         scatter=scatter,
         constraint=constraint,
         sweep={name: texts for name, texts in lists.items() if len(texts) > 1},
-        runs=None if runs is None else options.count(runs, "--runs"),
+        runs=None if runs is None else options.count(runs, "runs"),
         seed=seed,
         centre=centre,
         jobs=jobs,

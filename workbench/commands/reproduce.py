@@ -30,7 +30,7 @@ def reproduce(
     """
     from ellipsym.reports.papers.reproduce import reproduce as run
 
-    settings = options.given(runs=runs and options.count(runs, "--runs"), seed=seed)
+    settings = options.given(runs=runs and options.count(runs, "runs"), seed=seed)
     result = run(out, **settings, jobs=jobs, scheduler=scheduler, checkpoint=checkpoint, progress=True)
     if json:
         output.print_json(result.to_json())

@@ -60,7 +60,7 @@ def sample(
         table = Table(law.logpdf(read_table(logpdf).values).reshape(-1, 1), ("logpdf",))
     else:
         table = Table(
-            law.rvs(options.count(samples or "", "--samples"), seed), tuple(default_names(len(law.location)))
+            law.rvs(options.count(samples or "", "samples"), seed), tuple(default_names(len(law.location)))
         )
     if out:
         write_table(out, table)

@@ -73,7 +73,7 @@ def simulate(
         raise InputError("Give --samples and at least one --estimator, or a study file ending in .toml.")
     else:
         arguments = study_arguments(options.swept_values(settings), generator=generator, **design)
-    arguments |= options.given(runs=runs and options.count(runs, "--runs"), seed=seed)
+    arguments |= options.given(runs=runs and options.count(runs, "runs"), seed=seed)
     simulation = run(**arguments, jobs=jobs, scheduler=scheduler, checkpoint=checkpoint, progress=True)
     output.write_report(simulation, out)
     if json:
