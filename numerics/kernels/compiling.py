@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize
 from numba.extending import intrinsic
@@ -87,12 +88,35 @@ def _compiled(design: Design) -> Callable[..., None]:
     def fit_batch(*arguments: Any) -> None:
         emitted(arguments)  # type: ignore[call-arg]
 
+    return _built(fit_batch, (numba.types.StarArgTuple(SIGNATURE.args),), design)
+
+
+def standard_normal(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    """The very numbers of `rng.standard_normal`, which Numba's build of the ziggurat draws twice as fast."""
+    with ONE_AT_A_TIME:
+        fill = _normal_filler()
+    draws = np.empty(shape)
+    fill(rng, draws.ravel())
+    return draws
+
+
+@cache
+def _normal_filler() -> Callable[..., None]:
+    def fill(rng: np.random.Generator, draws: np.ndarray) -> None:
+        for k in range(draws.size):
+            draws[k] = rng.standard_normal()
+
+    return _built(fill, (numba.typeof(np.random.default_rng()), OUTPUT))
+
+
+def _built(function: Callable[..., None], types: tuple[Any, ...], design: Design | None = None) -> Any:
     sources = [path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
     # The name is also the symbol in the machine code, so it must differ between kernels.
-    name = fit_batch.__qualname__ = "fit_" + _digest(repr((design, sources, numba.__version__, sys.version)))
-    dispatcher: Any = numba.njit(nogil=True)(fit_batch)
+    digest = _digest(repr((design, sources, numba.__version__, sys.version)))
+    name = function.__qualname__ = f"{function.__name__}_{digest}"
+    dispatcher: Any = numba.njit(nogil=True)(function)
     dispatcher._cache = CheckedCache(name)
-    dispatcher.compile((numba.types.StarArgTuple(SIGNATURE.args),))
+    dispatcher.compile(types)
     dispatcher.disable_compile()
     return dispatcher
 

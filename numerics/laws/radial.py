@@ -64,10 +64,15 @@ class RadialLaw:
     def isf(self, probability: ArrayLike) -> np.ndarray:
         return self._quantile(-logit(np.asarray(probability, float)))
 
-    def draw(self, rng: np.random.Generator, size: Size) -> np.ndarray:
-        """Draws by the family's exact sampler, or else by inversion."""
+    def draw(self, rng: np.random.Generator, size: Size, gamma_h: np.ndarray | None = None) -> np.ndarray:
+        """Draws by the family's exact sampler, or else by inversion.
+
+        `gamma_h` holds unit gamma variates of shape h, which spare a sampler that needs them the drawing.
+        """
         if self.model.sampler is not None:
-            return self._exact_sampler(rng, size)
+            combine, samplers, place_of_h = self._exact_sampler
+            given = None if gamma_h is None else place_of_h
+            return combine(*(gamma_h if k == given else draw(rng, size) for k, draw in enumerate(samplers)))
         log_odds = rng.logistic(size=size)
         return self._table.density.from_axis(self._table.fast_position(log_odds.ravel())).reshape(size)
 
@@ -113,13 +118,15 @@ class RadialLaw:
         return RadialTable(RadialFamily(self.model).at())
 
     @cached_property
-    def _exact_sampler(self) -> Sampler:
+    def _exact_sampler(self) -> tuple[Callable[..., np.ndarray], Sequence[Sampler], int | None]:
+        """Q as a function of variates, their samplers, and the place of one that is gamma with shape h."""
         formula: sp.Expr = self.model.sampler
         variates = sorted(formula.atoms(GammaDraw, UniformDraw), key=sp.default_sort_key)
         symbols = [sp.Dummy(real=True) for _ in variates]
         stand_ins, samplers = zip(*map(_variate, variates, symbols), strict=True)
         combine = lambdify(symbols, formula.xreplace(dict(zip(variates, stand_ins, strict=True))))
-        return lambda rng, size: combine(*(sampler(rng, size) for sampler in samplers))
+        shapes = [variate.args[0] if isinstance(variate, GammaDraw) else None for variate in variates]
+        return combine, samplers, shapes.index(self.model.h) if self.model.h in shapes else None
 
 
 def _variate(variate: sp.Expr, symbol: sp.Symbol) -> tuple[sp.Expr, Sampler]:

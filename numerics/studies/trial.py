@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ellipsym.numerics.bounds.shapes import normalise
+from ellipsym.numerics.kernels import standard_normal
 from ellipsym.numerics.laws.radial import RadialLaw
 from ellipsym.numerics.studies.fitters import PILOT, Draws, Fits, Fitter, MFitter, RankFitter
 from ellipsym.numerics.studies.study import Point, Study
@@ -61,10 +62,12 @@ class Trial:
 
     def draw(self, rng: np.random.Generator, runs: int) -> Draws:
         """The stochastic representation (19): √Q times a uniform direction."""
-        floats = rng.standard_normal((runs, self.samples, len(self.frame) * (1 + self.is_complex)))
+        floats = standard_normal(rng, (runs, self.samples, len(self.frame) * (1 + self.is_complex)))
+        lengths = np.einsum("...i,...i", floats, floats)
         with np.errstate(all="ignore"):
-            squared = self.law.draw(rng, (runs, self.samples)) / np.einsum("...i,...i", floats, floats)
-            floats *= np.sqrt(squared / self.typical)[..., None]
+            # A Gaussian vector's length is independent of its direction, so it can serve in Q.
+            squared = self.law.draw(rng, lengths.shape, gamma_h=lengths / 2)
+            floats *= np.sqrt(squared / (lengths * self.typical))[..., None]
         return Draws(floats.view(complex) if self.is_complex else floats, self.frame)
 
     def fit(self, draws: Draws) -> dict[str, Fits]:

@@ -140,3 +140,9 @@ class TestCache:
     def test_folder_that_cannot_be_made(self, run, tmp_path):
         (tmp_path / "cache").write_text("a file")
         assert [run(), run()] == [False, False]
+
+
+def test_compiled_normals_are_numpys_own():
+    ours, theirs = (np.random.Generator(np.random.SFC64(1)) for _ in range(2))
+    np.testing.assert_allclose(kernels.standard_normal(ours, (300, 70)), theirs.standard_normal((300, 70)))
+    assert ours.random() == theirs.random()

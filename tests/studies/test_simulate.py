@@ -5,8 +5,11 @@ import json
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import ellipsym as es
+from ellipsym.numerics.studies.simulate import prepared
+from ellipsym.numerics.studies.study import study
 from ellipsym.numerics.studies.theory import scatter_size
 
 PAPER = {"scatter": "toeplitz:0.8", "centre": "mean"}
@@ -16,6 +19,15 @@ SMALL = ["simulate", "gaussian", "--dim", 3, "--samples", 12, "--centre", "zero"
 
 def student(tail, dim, **options):
     return es.model("student", dim=dim, values={"lambda": tail, "eta": 1}, **options)
+
+
+@pytest.mark.parametrize(("tail", "is_complex"), [(4, False), (7, False), (4, True)])
+def test_drawn_distances_follow_fishers_law(tail, is_complex):
+    """At λ = N both gamma variates of the sampler have shape h, and only one may be the Gaussian's length."""
+    plan = study(student(tail, 4, complex=is_complex), 50, "tyler")
+    data = prepared(plan, plan.points[0]).trial.draw(np.random.default_rng(0), 400).data
+    law = stats.f(4 * (1 + is_complex), tail * (1 + is_complex), scale=4)
+    assert stats.kstest((abs(data) ** 2).sum(axis=-1).ravel(), law.cdf).pvalue > 0.01
 
 
 def test_papers_study_matches_plain_numpy(student_data):
@@ -143,7 +155,7 @@ def test_model_without_a_bound_is_still_simulated():
     [
         (["--samples", "12,3"], "Too few samples"),
         (["--samples", "1e9"], "number of samples"),
-        (["--samples", "many"], "whole number"),
+        (["--samples", "many"], "must be whole"),
         (["--runs", 0], "number of runs"),
         (["--runs", "nan"], "number of runs"),
         (["--seed", -1], "seed"),
