@@ -88,7 +88,7 @@ class Sides:
         """A difference must stand at two precisions: where terms cancel, rounding is all that is left."""
         previous = None
         for digits in PRECISIONS:
-            if digits == PRECISIONS[1] and previous and agree(*previous, PROOF_DIGITS):
+            if digits == PRECISIONS[1] and previous and agree(previous[0], previous[1], PROOF_DIGITS):
                 continue
             true, claimed = both = self._both(point, digits)
             if not (is_finite(true) and is_finite(claimed)):

@@ -1,6 +1,6 @@
 """The closed form of an integral over (0, upper), where the rules reach one. It is not yet checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import sympy as sp
@@ -9,8 +9,9 @@ from ellipsym.derive.algebra.domain import Case, Domain, UndecidedError
 from ellipsym.derive.integrals.pieces import Piece, pieces
 from ellipsym.derive.limits import within
 from ellipsym.derive.mellin.kernels import classify
-from ellipsym.derive.mellin.normal_form import NormalForm, Term, multiply_out
+from ellipsym.derive.mellin.normal_form import NormalForm, Term, multiply_out, raised
 from ellipsym.derive.mellin.rules import Table
+from ellipsym.derive.symbols import t
 
 SECONDS = 4
 HIGHEST_EXPANDED = 40
@@ -60,9 +61,28 @@ class _Integration:
             pass
         parts = multiply_out(term, HIGHEST_EXPANDED)
         if parts == (term,):
-            return None
+            return self._substituted(term) if (piece.low, piece.high) == (0, sp.oo) else None
         values = [self._term(part, piece, form) for part in parts]
         return None if None in values else [part for value in values for part in value or ()]
+
+    def _substituted(self, term: Term) -> list[sp.Expr] | None:
+        """t^(p-1) f(1 + a t^s) becomes an integral over (0, 1) in u = 1/(1 + a t^s)."""
+        function = replace(term, power=sp.S.Zero).as_expr()
+        binomials = [
+            (base, a, s)
+            for base in function.atoms(sp.Add)
+            for a, s in [(base - 1).as_coeff_exponent(t)]
+            if s != 0 and not a.has(t)
+        ]
+        if len(binomials) != 1 or self.case.sign(binomials[0][1]) < 0:
+            return None
+        ((base, a, s),) = binomials
+        p = sp.expand((term.power + 1) / s)
+        in_u = function.xreplace({base: 1 / t, t: ((1 - t) / (a * t)) ** (1 / s)})
+        if (value := self.table.integrate(in_u * (1 - t) ** (p - 1) * t ** (-p - 1), sp.S.One)) is None:
+            return None
+        self.table.used["taking the reciprocal of its binomial as the variable"] = None
+        return [raised(a, -p) / (self.case.sign(s) * s) * part for part in _summands(value)]
 
 
 def _summands(value: sp.Expr) -> tuple[sp.Expr, ...]:

@@ -222,7 +222,8 @@ def tidy(expr: sp.Expr) -> sp.Expr:
 
 
 def _irreducible(polynomial: sp.Expr) -> list[sp.Expr]:
-    number, factors = sp.factor_list(polynomial)
+    # factor_list refuses a sum whose symbols all cancel.
+    number, factors = sp.factor_list(sp.expand(polynomial))
     return [number, *(factor**k for factor, k in factors)]
 
 

@@ -33,7 +33,7 @@ def test_every_family_has_formula_and_quadrature_agree(name):
 @pytest.mark.parametrize(
     ("formula", "g", "breaks"),
     [
-        ("exp(-1.5*sqrt(1+t))", lambda t: np.exp(-1.5 * np.sqrt(1 + t)), ()),
+        ("exp(-1.5*sqrt(1+t))*(2+t)**0.3", lambda t: np.exp(-1.5 * np.sqrt(1 + t)) * (2 + t) ** 0.3, ()),
         ("0.9*exp(-t/2)+0.01*exp(-t/9)", lambda t: 0.9 * np.exp(-t / 2) + 0.01 * np.exp(-t / 9), ()),
         ("exp(-t)+exp(-1e4*(t-5)**2)", lambda t: np.exp(-t) + np.exp(-1e4 * (t - 5) ** 2), (4.9, 5, 5.1)),
     ],
