@@ -27,6 +27,9 @@ _SUBSCRIPTED = re.compile(r"([^\W\d_]+)(?:_([^\W_]+)|(\d+))")
 _TALL = r"\\(?:frac|int|sum|prod|left|right|begin|binom)"
 _SIMPLE_FRACTION = r"\\frac\{([\w\\ ]+)\}\{(\d+|\\?[A-Za-z]+)\}"
 _LOW_BRACKETS = re.compile(rf"(?:\\!)?\\left\(((?:(?!{_TALL}).)*?) ?\\right\)")
+_WORD_BESIDE_A_FACTOR = re.compile(
+    r"[\w}] (?=\\mathit\{)|\\mathit\{[^{}]*\} (?=\w|\\(?!right|[lg]e|,)[A-Za-z])"
+)
 
 
 class Integral(sp.Integral):
@@ -46,7 +49,7 @@ def latex(expr: Any) -> str:
     printed, changes = _PaperPrinter({"ln_notation": True}).doprint(_masked(expr)), 1
     while changes:
         printed, changes = _LOW_BRACKETS.subn(r"(\1)", printed)
-    return printed
+    return _WORD_BESIDE_A_FACTOR.sub(r"\g<0>\\, ", printed)
 
 
 def text(expr: Any, parameters: Iterable[str] = ()) -> str:

@@ -12,7 +12,7 @@ from ellipsym.derive.errors import InputError
 from ellipsym.derive.estimators.weights import Estimator
 from ellipsym.derive.estimators.weights import estimator as read_estimator
 from ellipsym.derive.files import require_writable
-from ellipsym.derive.models.model import Model
+from ellipsym.derive.models.model import Model, as_model
 from ellipsym.numerics.data.scatter import ScatterSource
 from ellipsym.numerics.survey.assessment import Assessment, assess, example_values
 from ellipsym.numerics.survey.sweep import Survey, survey
@@ -62,7 +62,7 @@ class Report:
 
 
 def report(
-    model: Model,
+    model: Model | str,
     out: Path | str | None = None,
     *,
     estimators: str | Iterable[Estimator | str | sp.Expr] = ESTIMATORS,
@@ -88,6 +88,7 @@ def report(
 
     >>> es.report(es.model("exp(-t**s)/(1+t)"), "section", estimators=["tyler", "huber(0.9)"])
     """
+    model = as_model(model)
     check_style(notation, layout)
     if out is not None:
         require_writable(out)

@@ -11,7 +11,7 @@ _SUBSCRIPTS, _SUPERSCRIPTS = "₀₁₂₃₄₅₆₇₈₉", "⁰¹²³⁴⁵�
 _DIGITS = str.maketrans(_SUBSCRIPTS + _SUPERSCRIPTS, "01234567890123456789-")
 _SIGNS = {"{": r"\{", "}": r"\}", "√": r"\surd ", "≤": r"\le ", "≥": r"\ge ", "∞": r"\infty ", "·": r"\cdot "}
 _OURS = {"E": r"\mathrm{E}", "tr": r"\operatorname{tr}", "Σ": r"\boldsymbol{\Sigma}"}
-_PIECE = re.compile(rf"[{_SUBSCRIPTS}]+|[{_SUPERSCRIPTS}]+|[A-Za-z][A-Za-z0-9_]*|.")
+_PIECE = re.compile(rf"[{_SUBSCRIPTS}]+|[{_SUPERSCRIPTS}]+|√[A-Za-z](?![A-Za-z])|[A-Za-z][A-Za-z0-9_]*|.")
 _RELATIONS = frozenset("=<>≤≥")
 
 
@@ -54,6 +54,8 @@ def _piece(piece: str, parameters: Collection[str]) -> str | None:
         return latex_name(piece) + " "
     if piece in _OURS or piece in _SIGNS:
         return _OURS.get(piece) or _SIGNS[piece]
+    if piece[0] == "√":
+        return rf"\sqrt{{{piece[1]}}}"
     if piece[0] in _SUBSCRIPTS + _SUPERSCRIPTS:
         return f"{'_' if piece[0] in _SUBSCRIPTS else '^'}{{{piece.translate(_DIGITS)}}}"
     if piece in GREEK:

@@ -82,7 +82,7 @@ def _slug(name: str) -> str:
 
 
 def _key(label: str) -> str:
-    return "es:" + re.sub(r"[^A-Za-z0-9:.-]", lambda found: f"-{ord(found[0]):x}-", label)
+    return r"\eskey " + re.sub(r"[^A-Za-z0-9:.-]", lambda found: f"-{ord(found[0]):x}-", label)
 
 
 def _label(label: str) -> str:

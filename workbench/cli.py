@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -25,15 +26,30 @@ COMMANDS = [
 ]
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"ellipsym {version('ellipsym')}")
+        raise typer.Exit
+
+
+def _global_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Checked formulas, bounds and estimators for real and complex elliptical distributions."""
+
+
 def build_app() -> typer.Typer:
     app = typer.Typer(
-        help="Checked formulas, bounds and estimators for real and complex elliptical distributions.",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    app.callback()(lambda: None)
+    app.callback()(_global_options)
     for name in COMMANDS:
         app.command(name)(getattr(import_module(f"ellipsym.commands.{name}"), name))
     return app

@@ -8,11 +8,11 @@ import sympy as sp
 from ellipsym.derive import derivation as exact
 from ellipsym.derive.estimators.weights import Estimator
 from ellipsym.derive.estimators.weights import estimator as read_estimator
-from ellipsym.derive.models.model import Model
+from ellipsym.derive.models.model import Model, as_model
 
 
 def derivation(
-    model: Model,
+    model: Model | str,
     estimator: Estimator | str | sp.Expr | None = None,
     *,
     expectations: Iterable[str | sp.Expr] = (),
@@ -24,6 +24,7 @@ def derivation(
     >>> derivation(model("student"), "tyler").estimator["sigma1"].expr
     (N + 2)/N
     """
+    model = as_model(model)
     chosen = None if estimator is None else read_estimator(estimator)
     if chosen is None or chosen.kind != "rank":
         return exact.derivation(model, chosen, expectations, digits)

@@ -14,7 +14,7 @@ from ellipsym.derive.bounds.shape_covariance import coordinates, shape_covarianc
 from ellipsym.derive.errors import InputError, NoAnswerError
 from ellipsym.derive.limits import within
 from ellipsym.derive.models.constants import generator_constants
-from ellipsym.derive.models.model import Model
+from ellipsym.derive.models.model import Model, as_model
 from ellipsym.derive.printing import latex
 from ellipsym.derive.reading import read_formula
 from ellipsym.derive.symbols import M, Q, t
@@ -66,7 +66,7 @@ class BoundFormulas:
 
 
 def bound_formulas(
-    model: Model,
+    model: Model | str,
     samples: int | sp.Expr = M,
     scatter: Any = None,
     constraint: str | Constraint = "trace",
@@ -76,6 +76,7 @@ def bound_formulas(
 
     `scatter` is a SymPy matrix, 'identity', 'toeplitz:RHO' with a number or a name, or None for symbols.
     """
+    model = as_model(model)
     matrix = _read_scatter(scatter, model)
     model, rule = model.at(dim=matrix.rows), read_constraint(constraint)
     generator = information_formulas(model, unknown)

@@ -23,7 +23,7 @@ from ellipsym.derive.printing import text
 from ellipsym.derive.reading.matrices import MatrixName, mean
 from ellipsym.derive.symbols import N, Q
 
-SECONDS = 6
+SECONDS, MATRIX_SECONDS = 6, 15
 LONGEST_MENDING = 30  # characters
 _IRRATIONAL_FACTORS = [sp.sqrt(root * sp.pi**power) for power in (0, 2, -2, 1, -1) for root in (1, 2)]
 
@@ -82,7 +82,7 @@ def likely_slip(
 
     has_other_field = (statement.model or statement.kinds) and not statement.limit
     mixed_up = within(SECONDS, other_field) if has_other_field else ()
-    words, mended = within(SECONDS, search) or ((), None)
+    words, mended = within(SECONDS if statement.kinds is None else MATRIX_SECONDS, search) or ((), None)
     return mixed_up or words, mended
 
 

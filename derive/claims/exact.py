@@ -7,6 +7,7 @@ import sympy as sp
 
 from ellipsym.derive.algebra.functions import mixture, plain, substitute
 from ellipsym.derive.claims.oracle import on_support, quantity
+from ellipsym.derive.claims.radial_part import radial_part
 from ellipsym.derive.claims.statement import Statement
 from ellipsym.derive.claims.terms import Constant, ModelFunction
 from ellipsym.derive.errors import NoAnswerError
@@ -67,6 +68,10 @@ def _derived(expr: sp.Basic, model: Model, estimator: Estimator | None, result: 
                 meanings[part] = _unpacked(
                     _quantity(model, None, substitute(inside.expr, {Q: t})), part, result
                 )
+        elif isinstance(part, mean):
+            if (radial := radial_part(part.args[0])) is not None and radial.has(Q):
+                _derived(mean(radial), model, estimator, scalar := Derived(radial))
+                result.conditions += scalar.conditions
         elif isinstance(part, Constant):
             found = _quantity(model, estimator if part.group == "estimator" else None, part)
             meanings[part] = _unpacked(found, part, result)

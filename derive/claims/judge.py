@@ -173,7 +173,9 @@ class Judge:
         parities = [{trial.point.get(N, 0) % 2 for trial in group} for group in (agreeing, decisive)]
         are_enough = len(agreeing) >= points_needed and 3 * len(agreeing) > 2 * len(decisive)
         if are_enough and parities[0] == parities[1] and len(failed) < MOST_FAILURES:
-            return self._found("confirmed", f"The two sides agree {self._extent()}.{self._caveat()}")
+            caveat = self._caveat()
+            verdict = self._found("confirmed", f"The two sides agree {self._extent()}.{caveat}")
+            return replace(verdict, has_unnamed_condition=bool(caveat))
         why = failed[0].failure if failed else "One side has no value at the others."
         return self._found("undecided", f"It holds at {len(agreeing)} of {len(self.trials)} points. {why}")
 

@@ -7,15 +7,24 @@ import sympy as sp
 from sympy.core.symbol import Str
 
 from ellipsym.derive.claims.file import Claim
-from ellipsym.derive.claims.terms import Named
+from ellipsym.derive.claims.terms import Named, model_function
 from ellipsym.derive.errors import InputError, suggestion
 from ellipsym.derive.reading import interpret, read_formula
 from ellipsym.derive.reading.builder import Builder, require_count
-from ellipsym.derive.reading.matrices import MEANS, MatrixBuilder, MatrixName, Operator, mean
+from ellipsym.derive.reading.matrices import (
+    MEANS,
+    MatrixBuilder,
+    MatrixName,
+    Operator,
+    adjoint,
+    mean,
+    transpose,
+)
 from ellipsym.derive.reading.syntax import Fault, Node
 from ellipsym.derive.reading.tokens import GREEK
-from ellipsym.derive.symbols import Q
+from ellipsym.derive.symbols import M, N, Q, t
 
+STATISTICS = (*MEANS, "Var", "var", "Cov", "cov", "Pr")
 #: Each name of the paper, with the names of its arguments and its definition.
 Notation = Mapping[str, tuple[tuple[str, ...], Any]]
 
@@ -29,6 +38,8 @@ class ClaimBuilder(MatrixBuilder):
         self.reads_matrices = claim.matrix is not None
         self.notation = _notation(claim) if notation is None else notation
         self.meanings: dict[str, Any] = {}
+        #: The names that never stand for a squared distance.
+        self.parameters = {N, M}
 
     def read(self, source: Any, *, closed: bool = False) -> sp.Expr:
         if not isinstance(source, str):
@@ -73,8 +84,28 @@ class ClaimBuilder(MatrixBuilder):
         return value
 
     def name(self, node: Node) -> Any:
+        if node.text.endswith("'") and (matrix := self.primed(node)) is not None:
+            return matrix
         psi = self.known("psi")
         return psi(Q) if isinstance(psi, sp.Lambda) and self.known(node.text) == psi else super().name(node)
+
+    def factor(self, node: Node) -> Any:
+        return self.name(node) if self.primed(node) is not None else super().factor(node)
+
+    def primed(self, node: Node) -> Any:
+        """The transpose, if `node` is a matrix's name with a prime, and else None."""
+        stem = self.known(node.text[:-1]) if node.text.endswith("'") else None
+        return self.transposed(stem, node) if isinstance(stem, sp.Expr) and not stem.is_commutative else None
+
+    def transposed(self, matrix: sp.Expr, node: Node) -> Any:
+        if self.claim.complex:
+            raise Fault(node.place, "A prime on a complex matrix is ambiguous. Write ^T or ^H.")
+        return transpose(matrix)
+
+    def other(self, node: Node) -> Any:
+        if node.kind == "primed" and not (matrix := self.value(node.parts[0])).is_commutative:
+            return self.transposed(matrix, node)
+        return super().other(node)
 
     def reciprocal(self, node: Node) -> Any:
         """Factor by factor, so that the echo keeps 2(N + 1) as the author wrote it."""
@@ -84,13 +115,41 @@ class ClaimBuilder(MatrixBuilder):
         return sp.Mul(*(1 / self.value(factor) for factor in below.parts))
 
     def is_function(self, name: str) -> bool:
-        return (name in MEANS and self.known(name) is None) or super().is_function(name)
+        return (name in STATISTICS and self.known(name) is None) or super().is_function(name)
 
     def call(self, node: Node) -> Any:
-        if node.text in MEANS and self.known(node.text) is None:
+        if node.text in STATISTICS and self.known(node.text) is None:
             require_count(node, 1, 1)
-            return mean(self.value(node.parts[0]))
-        return super().call(node)
+            return self.statistic(node.text, node.parts[0])
+        value = super().call(node)
+        if self.may_be_digamma(node):
+            raise Fault(
+                node.place,
+                "psi is g'/g here, but at this argument it may mean the digamma function. Write digamma(...) "
+                "or \\Psi, or say which in the notation: 'psi(s)' = 'digamma(s)' or 'psi(s)'.",
+            )
+        return value
+
+    def statistic(self, name: str, argument: Node) -> Any:
+        if name == "Pr":
+            return mean(sp.Piecewise((1, self.condition(argument, evaluate=True)), (0, True)))
+        value = self.value(argument)
+        if name in MEANS:
+            return mean(value)
+        if value.is_commutative:
+            return mean(value**2) - mean(value) ** 2
+        flipped = adjoint if self.claim.complex else transpose
+        return mean(value * flipped(value)) - mean(value) * flipped(mean(value))
+
+    def may_be_digamma(self, call: Node) -> bool:
+        """Papers write ψ for both. g'/g is taken at a distance, and digamma at the model's parameters."""
+        name = call.text.rstrip("'")
+        if name in self.notation or self.known(name) != model_function("psi"):
+            return False
+        argument = self.value(call.parts[0])
+        if argument.has(t, Q, sp.Dummy, MatrixName):
+            return False
+        return argument.has(*self.parameters) or (argument.is_number and argument != 0)
 
 
 class _Heads(Builder):

@@ -1,5 +1,6 @@
 """The parts of a claim that stand for something of the model: its constants and its functions."""
 
+from functools import cache
 from typing import Any
 
 import sympy as sp
@@ -92,6 +93,7 @@ class limit_sign(Operator):
         return "limit({}, {} -> {})".format(*map(printer._print, self.args))
 
 
+@cache
 def model_function(name: str) -> sp.Lambda:
     x = sp.Dummy("x", positive=True)
     return sp.Lambda(x, ModelFunction(Str(name), 0, x))

@@ -94,6 +94,8 @@ class Verdict:
     slip_words: Words = ()
     note: str = ""
     error: bool = False
+    #: Whether it needs a condition that was seen at a point, and not found as a formula. `reason` has it.
+    has_unnamed_condition: bool = False
 
     @property
     def holds(self) -> bool:

@@ -21,7 +21,7 @@ from ellipsym.derive.symbols import t
 
 SECONDS = 2
 EXCEEDS = "t u₂(t) exceeds N somewhere"
-RISES = "E{ψ₁'} > 0"
+RISES = "E{ψ₁'} > 0, for ψ₁(s) = s u₁(s²)"
 
 
 @dataclass(frozen=True)

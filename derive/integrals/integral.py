@@ -156,7 +156,9 @@ def check(
             unanswered = True
             continue
         value = within(SECONDS, partial(evaluate, formula, {**point, **known}))
-        if value is None or (mp.isnan(value) and mp.isfinite(expected)):
+        if value is None:
+            return None
+        if mp.isnan(value) and mp.isfinite(expected):
             continue
         if not agree(value, expected, CHECK_DIGITS):
             return None

@@ -11,6 +11,7 @@ from ellipsym.derive.limits import within
 from ellipsym.derive.mellin.kernels import classify
 from ellipsym.derive.mellin.normal_form import NormalForm, Term, multiply_out, raised
 from ellipsym.derive.mellin.rules import Table
+from ellipsym.derive.mellin.tidy import tidy
 from ellipsym.derive.symbols import t
 
 SECONDS = 4
@@ -31,8 +32,8 @@ class ClosedForm:
 
 
 class _Integration:
-    def __init__(self, case: Case) -> None:
-        self.case = case
+    def __init__(self, case: Case, *, substitutes: bool = True) -> None:
+        self.case, self.substitutes = case, substitutes
         self.table = Table(case, lambda integrand, upper: _Integration(case).total(integrand, upper))
         self.terms: list[Piece] = []
 
@@ -61,28 +62,38 @@ class _Integration:
             pass
         parts = multiply_out(term, HIGHEST_EXPANDED)
         if parts == (term,):
-            return self._substituted(term) if (piece.low, piece.high) == (0, sp.oo) else None
+            return self._substituted(term, piece.high) if self.substitutes and piece.low == 0 else None
         values = [self._term(part, piece, form) for part in parts]
         return None if None in values else [part for value in values for part in value or ()]
 
-    def _substituted(self, term: Term) -> list[sp.Expr] | None:
-        """t^(p-1) f(1 + a t^s) becomes an integral over (0, 1) in u = 1/(1 + a t^s)."""
+    def _substituted(self, term: Term, upper: sp.Expr) -> list[sp.Expr] | None:
+        """A function of one binomial 1 ± z, with z = a t^s, in the variable u = z/(1 ± z).
+
+        That takes (0, ∞) to (0, 1), and the range where 1 - z is positive to (0, ∞).
+        """
         function = replace(term, power=sp.S.Zero).as_expr()
         binomials = [
-            (base, a, s)
+            (base, scale, s)
             for base in function.atoms(sp.Add)
-            for a, s in [(base - 1).as_coeff_exponent(t)]
-            if s != 0 and not a.has(t)
+            for scale, s in [(base - 1).as_coeff_exponent(t)]
+            if s != 0 and not scale.has(t)
         ]
-        if len(binomials) != 1 or self.case.sign(binomials[0][1]) < 0:
+        if len(binomials) != 1:
             return None
-        ((base, a, s),) = binomials
-        p = sp.expand((term.power + 1) / s)
-        in_u = function.xreplace({base: 1 / t, t: ((1 - t) / (a * t)) ** (1 / s)})
-        if (value := self.table.integrate(in_u * (1 - t) ** (p - 1) * t ** (-p - 1), sp.S.One)) is None:
+        ((base, scale, s),) = binomials
+        sign, direction = self.case.sign(scale), self.case.sign(s)
+        fills_range = upper == sp.oo if sign > 0 else direction > 0 and tidy(base.xreplace({t: upper})) == 0
+        if not fills_range:
             return None
-        self.table.used["taking the reciprocal of its binomial as the variable"] = None
-        return [raised(a, -p) / (self.case.sign(s) * s) * part for part in _summands(value)]
+        a, p, reciprocal = sign * scale, sp.expand((term.power + 1) / s), 1 - sign * t
+        in_u = function.xreplace({base: 1 / reciprocal, t: (t / (a * reciprocal)) ** (1 / s)})
+        integrand, end = in_u * t ** (p - 1) * reciprocal ** (-p - 1), sp.S.One if sign > 0 else sp.oo
+        if sign > 0:  # The rules know a singular exponential at 0, not at 1.
+            integrand = integrand.xreplace({t: 1 - t})
+        if (value := _Integration(self.case, substitutes=False).total(integrand, end)) is None:
+            return None
+        self.table.used["a change of variable in its binomial"] = None
+        return [raised(a, -p) / (direction * s) * part for part in _summands(value)]
 
 
 def _summands(value: sp.Expr) -> tuple[sp.Expr, ...]:

@@ -185,8 +185,9 @@ def named(g: G, case: Case) -> sp.Expr | None:
     upper, lower = len(g.an + g.ap), len(g.bm + g.bq)
     if upper > lower:
         g = g.inverted()
-    # Otherwise the function has a seam at z = 1, which libraries continue in different ways.
-    if 2 * len(g.an + g.bm) > upper + lower or upper != lower:
+    # Otherwise the function has a seam at z = 1, which libraries continue in different ways. On that
+    # seam its series converge so slowly that the integral is the better formula.
+    if upper != lower or (2 * len(g.an + g.bm) > upper + lower and g.scale != 1):
         return g.factor * sp.meijerg(g.an, g.ap, g.bm, g.bq, g.scale)
     return None
 

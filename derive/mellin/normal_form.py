@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
+from math import lcm
 from typing import TypeAlias
 
 import sympy as sp
@@ -270,6 +271,7 @@ def _polynomial_variable(monic: Sum) -> tuple[Term, list[int]] | None:
         return None
     if not all(ratio.is_Rational and ratio >= 0 for ratio in ratios):
         return None
-    step = sp.gcd_list(ratios)
+    # Not gcd_list, which stops early at 1 and so misses a later 1/2.
+    step = sp.Rational(1, lcm(*(ratio.q for ratio in ratios)))
     degrees = [int(ratio / step) for ratio in ratios]
     return (unit**step, degrees) if max(degrees) <= HIGHEST_FACTORED_DEGREE else None

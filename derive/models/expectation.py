@@ -17,7 +17,7 @@ from ellipsym.derive.integrals.integral import CHECK_DIGITS, SECONDS, Integral, 
 from ellipsym.derive.integrals.regularity import jumps
 from ellipsym.derive.limits import within
 from ellipsym.derive.mellin.tidy import ratio, tidy
-from ellipsym.derive.models.model import Model
+from ellipsym.derive.models.model import Model, as_model
 from ellipsym.derive.quantity import Quantity, Step
 from ellipsym.derive.reading import read_formula
 from ellipsym.derive.symbols import Q, psi, t
@@ -165,7 +165,12 @@ def finished(model: Model, quantity: Quantity, name: str, symbol: str) -> Quanti
 
 
 def expectation(
-    model: Model, f: sp.Expr | str, *, digits: int = 15, known: Known | None = None, numeric: bool = False
+    model: Model | str,
+    f: sp.Expr | str,
+    *,
+    digits: int = 15,
+    known: Known | None = None,
+    numeric: bool = False,
 ) -> Quantity:
     """E{f(Q)}, for f a formula in Q and psi. Q has density ∝ q^(h-1) g(q), the real paper's (13).
 
@@ -175,6 +180,7 @@ def expectation(
     >>> expectation(model("gaussian"), "Q**2").expr
     N*(N + 2)
     """
+    model = as_model(model)
     require_digits(digits)
     if isinstance(f, str):
         f = read_formula(f, {**model.symbols, "Q": Q, "psi": psi})

@@ -319,3 +319,8 @@ def model(
     if power is not None and not ((power := read_number(power)).is_positive and power.is_finite):
         raise InputError(f"The power must be a positive number, not {power}.")
     return Model(read, complex, power=power).at(values, dim=dim)
+
+
+def as_model(source: Model | str) -> Model:
+    """Text is a real model with nothing set."""
+    return source if isinstance(source, Model) else model(source)

@@ -88,6 +88,7 @@ class Builder:
     def other(self, node: Node) -> Any:
         causes = {
             "tuple": "A list stands where one value is needed. The decimal mark is '.'.",
+            "primed": "A prime goes on a function's name, or on a matrix.",
             "relation": f"A value is needed here, with no '{node.text}'. Give the right-hand side alone.",
         }
         raise Fault(node.place, causes.get(node.kind, "A matrix stands where a number is needed."))

@@ -38,7 +38,7 @@ _NAMES |= {"\\Re": "re", "\\Im": "im", "\\land": "and", "\\wedge": "and", "\\lor
 _NAMES |= {
     command: command[1:]
     for command in _commands(
-        "exp log ln sin cos tan cot sec csc sinh cosh tanh coth sech csch arcsin arccos arctan min max det"
+        "exp log ln sin cos tan cot sec csc sinh cosh tanh coth sech csch arcsin arccos arctan min max det Pr"
     )
 }
 _SYMBOLS = {

@@ -184,6 +184,8 @@ class Parser:
         return Node("power", caret.place, parts=(base, exponent))
 
     def factorial(self, operand: Node) -> Node:
+        if operand.kind in ("group", "call") and (prime := self.accept("'")):
+            return Node("primed", prime.place, parts=(operand,))
         if not (mark := self.accept("!")):
             return operand
         return call("factorial2" if self.accept("!") else "factorial", mark.place, operand)

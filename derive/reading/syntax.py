@@ -26,8 +26,8 @@ class Node:
     """A piece of a formula.
 
     `kind` is number, name, factor (a name before a sum in brackets), applied (a name before any other
-    bracket), call, group, tuple, matrix, sum, negative, product, reciprocal, power, kronecker or
-    relation. `index` is the subscript of a name or call.
+    bracket), call, group, tuple, matrix, sum, negative, product, reciprocal, power, primed, kronecker
+    or relation. `index` is the subscript of a name or call.
     """
 
     kind: str

@@ -11,7 +11,7 @@ import numpy as np
 
 from ellipsym.derive.bounds.constraints import Constraint
 from ellipsym.derive.errors import InputError
-from ellipsym.derive.models.model import Model
+from ellipsym.derive.models.model import Model, as_model
 from ellipsym.derive.reading import read_number
 from ellipsym.numerics.bounds.arrays import BoundArrays, BoundFunction, Indices
 from ellipsym.numerics.bounds.generator_information import joint_information, sample_counts
@@ -103,7 +103,7 @@ class Bounds:
 
 
 def bound(
-    model: Model,
+    model: Model | str,
     samples: int | Sequence[int],
     scatter: ScatterSource = None,
     constraint: str | Constraint = "trace",
@@ -115,6 +115,7 @@ def bound(
     The shape bounds concern Σ rescaled to meet `constraint`. `unknown` names parameters of g that have to be
     estimated too, which moves the CCRB towards the CSCRB. `sweep` lists values for free parameters.
     """
+    model = as_model(model)
     counts = [int(count) for count in sample_counts(samples).ravel()]
     grid = sweep_points(sweep or {}, len(counts))
     function = BoundFunction(reduce(Model.without, grid[0], model), scatter, constraint, unknown)

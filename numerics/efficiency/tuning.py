@@ -11,7 +11,7 @@ import sympy as sp
 from ellipsym.derive.errors import InputError, suggestion
 from ellipsym.derive.estimators.tuning import Tunable, tunable
 from ellipsym.derive.estimators.weights import Weights
-from ellipsym.derive.models.model import Model
+from ellipsym.derive.models.model import Model, as_model
 from ellipsym.derive.reading import read_number
 from ellipsym.numerics.efficiency.tuning_search import Curve, Search, Span
 from ellipsym.numerics.efficiency.yardstick import Efficiencies
@@ -90,7 +90,7 @@ class Tuning:
 
 
 def tune(
-    model: Model,
+    model: Model | str,
     estimator: str | sp.Expr = "huber",
     *,
     efficiency: float | None = None,
@@ -108,6 +108,7 @@ def tune(
     >>> tune(es.model("gaussian", dim=2), "huber", efficiency=0.95).derived["delta2"]
     5.66
     """
+    model = as_model(model)
     if of not in Efficiencies._fields:
         raise InputError(
             f"The efficiency is of shape or location, not '{of}'.{suggestion(of, Efficiencies._fields)}"

@@ -72,10 +72,16 @@ def quantiles(distances: np.ndarray, law: RadialLaw, scale: float = 1) -> Quanti
 
 
 def _plane(fit: Fit, cutoff: float) -> Plane | None:
-    """The first two columns; of complex data, their real parts, or the two parts of a single column."""
+    """The two columns in which outliers stand out most.
+
+    Of complex data it shows their real parts, or the two parts of a single column.
+    """
     if fit.dim > 1:
-        names = tuple(f"Re {name}" if fit.is_complex else name for name in fit.names[:2])
-        points, centre, scatter = fit.data[:, :2].real, fit.location[:2].real, fit.scatter[:2, :2].real
+        squares = abs(fit.data[fit.distances > cutoff] - fit.location) ** 2 / fit.scatter.diagonal().real
+        pair = np.sort(np.argsort(-np.log1p(squares).sum(axis=0), kind="stable")[:2])
+        names = tuple(f"Re {fit.names[j]}" if fit.is_complex else fit.names[j] for j in pair)
+        points, centre = fit.data[:, pair].real, fit.location[pair].real
+        scatter = fit.scatter[np.ix_(pair, pair)].real
     elif fit.is_complex:
         names = (f"Re {fit.names[0]}", f"Im {fit.names[0]}")
         points, centre = (np.stack([z.real, z.imag], axis=-1) for z in (fit.data[:, 0], fit.location[0]))

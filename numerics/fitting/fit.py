@@ -36,7 +36,7 @@ def fit(
     *,
     centre: str | ArrayLike = "joint",
     constraint: str | Constraint = "trace",
-    model: Model | None = None,
+    model: Model | str | None = None,
     columns: Columns = None,
     location_weight: str | None = None,
     shrinkage: float | str | None = None,
@@ -51,8 +51,10 @@ def fit(
 
     Raises InputError if the data have no solution, and NoAnswerError if the iteration finds none.
     """
-    table = prepared(data, columns, model)
+    table = prepared(data, columns, None if isinstance(model, str) else model)
     *batch, samples, dim = table.values.shape
+    if isinstance(model, str):
+        model = read_model(model, complex=table.is_complex)
     values, is_complex = table.values.reshape(-1, samples, dim), table.is_complex
     chosen = read_estimator(estimator, location_weight)
     rule = read_constraint(constraint)

@@ -1,6 +1,6 @@
 """The result of a fit."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ from ellipsym.numerics.fitting.standard_errors import SampleConstants, StandardE
 from ellipsym.numerics.fitting.weights import NumericWeights
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Fit:
     """Location and scatter by equations (2)-(3). Every array has the data's batch axes first.
 
@@ -31,7 +31,7 @@ class Fit:
     scatter: np.ndarray
     shape: np.ndarray
     #: Each sample's squared Mahalanobis distance t.
-    distances: np.ndarray = field(repr=False)
+    distances: np.ndarray
     iterations: np.ndarray
     #: The norm of what (2) and (3) miss by, in the coordinates that make the scatter I.
     residual: np.ndarray
@@ -40,10 +40,10 @@ class Fit:
     #: The scores that an R-estimator used.
     scores: np.ndarray | None
     notes: tuple[str, ...]
-    data: np.ndarray = field(repr=False)
-    model: Model | None = field(repr=False)
-    weight_functions: NumericWeights = field(repr=False)
-    rank_sigma1: np.ndarray | None = field(repr=False)
+    data: np.ndarray
+    model: Model | None
+    weight_functions: NumericWeights
+    rank_sigma1: np.ndarray | None
 
     @property
     def samples(self) -> int:
@@ -103,11 +103,18 @@ class Fit:
             return None
         return errors.location_errors(variances / self.samples, self.is_complex)
 
+    def __repr__(self) -> str:
+        heading = f"{self.estimator} on M = {self.samples} samples, N = {self.dim}, {self.centre} centre"
+        if self.data.ndim > 2:
+            return f"{heading}, for a batch of shape {self.data.shape[:-2]}"
+        return f"{heading}\n{self._frame().to_string(max_rows=60, max_cols=12)}"
+
     def _repr_html_(self) -> str | None:
+        return None if self.data.ndim > 2 else self._frame().to_html(max_rows=60, max_cols=12)
+
+    def _frame(self) -> Any:
         import pandas as pd
 
-        if self.data.ndim > 2:
-            return None
         rows = {}
         for name in ("location", "scatter", "shape"):
             for label, values in (
@@ -118,7 +125,7 @@ class Fit:
                     rows[name, label] = pd.DataFrame(
                         np.atleast_2d(values), self.names if values.ndim > 1 else [""], self.names
                     )
-        return pd.concat(rows).to_html(max_rows=60, max_cols=12)
+        return pd.concat(rows)
 
     def to_json(self) -> dict[str, Any]:
         arrays = (

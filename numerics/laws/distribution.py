@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import solve_triangular
 
 from ellipsym.derive.errors import InputError, NoAnswerError
-from ellipsym.derive.models.model import Model
+from ellipsym.derive.models.model import Model, as_model
 from ellipsym.numerics.data.json_arrays import array_json
 from ellipsym.numerics.data.scatter import ScatterSource, read_scatter
 from ellipsym.numerics.data.tables import read_point
@@ -86,11 +86,14 @@ class Distribution:
         }
 
 
-def distribution(model: Model, location: str | ArrayLike = 0, scatter: ScatterSource = None) -> Distribution:
+def distribution(
+    model: Model | str, location: str | ArrayLike = 0, scatter: ScatterSource = None
+) -> Distribution:
     """The distribution with this generator, location and scatter (the identity by default).
 
     `scatter` is a matrix, a file or 'toeplitz:RHO'. A matrix sets the dimension if the model has none.
     """
+    model = as_model(model)
     matrix = np.ascontiguousarray(read_scatter(scatter, model.dim, model.is_complex))
     model = model if model.dim else model.at(dim=len(matrix))
     point = read_point(location, len(matrix), model.is_complex, "location")

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ellipsym.derive.bounds.information import efficient_score, location_score, scatter_score
 from ellipsym.derive.errors import InputError
-from ellipsym.derive.models.model import Model
+from ellipsym.derive.models.model import Model, as_model
 from ellipsym.derive.symbols import t
 from ellipsym.numerics.bounds.shapes import coordinate_arrays
 from ellipsym.numerics.data.scatter import ScatterSource, read_scatter
@@ -24,8 +24,11 @@ class Scores:
     efficient: np.ndarray
 
 
-def scores(model: Model, data: ArrayLike, location: ArrayLike = 0, scatter: ScatterSource = None) -> Scores:
+def scores(
+    model: Model | str, data: ArrayLike, location: ArrayLike = 0, scatter: ScatterSource = None
+) -> Scores:
     """The scores of each row of `data`. A complex score is a derivative in the conjugate parameter."""
+    model = as_model(model)
     samples = as_table(data).values
     dim = model.dim or samples.shape[-1]
     if samples.ndim != 2 or samples.shape[1] != dim or np.shape(location) not in ((), (dim,)):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ellipsym.derive.models.constants import irregularity
-from ellipsym.derive.models.model import Model
+from ellipsym.derive.models.model import Model, as_model
 from ellipsym.numerics.bounds.sweep import BoundPoint, bound
 from ellipsym.numerics.data.scatter import ScatterSource
 from ellipsym.numerics.efficiency.yardstick import Yardstick
@@ -27,7 +27,7 @@ SAVE_SECONDS = 5
 
 
 def simulate(
-    model: Model,
+    model: Model | str,
     samples: int | Iterable[int],
     estimators: EstimatorSource | Iterable[EstimatorSource],
     *,
@@ -56,6 +56,7 @@ def simulate(
     >>> student = es.model("student", dim=4, values={"eta": 1})
     >>> es.simulate(student, 50, ["sample", "tyler"], sweep={"lambda": [3, 5, 10]})
     """
+    model = as_model(model)
     plan = study(
         model,
         samples,

@@ -7,11 +7,13 @@ from typing import Any
 import sympy as sp
 
 from ellipsym.derive import theorem
+from ellipsym.derive.algebra.functions import plain
 from ellipsym.derive.errors import NoAnswerError
 from ellipsym.derive.estimators.asymptotics import estimator_constants
 from ellipsym.derive.estimators.requirements import Requirement
 from ellipsym.derive.estimators.weights import Estimator
 from ellipsym.derive.limits import within
+from ellipsym.derive.mellin.tidy import tidy
 from ellipsym.derive.models.constants import generator_constants, irregularity
 from ellipsym.derive.models.expectation import expectation
 from ellipsym.derive.models.model import Model
@@ -52,7 +54,14 @@ def assess(estimator: Estimator, example: Model, scatter_scale: float, is_slow: 
     forms, note = _all_of(formulas, "formulas", SLOW_SECONDS if is_slow else SECONDS)
     values, other_note = ({}, "") if is_slow else _all_of(numbers, "values", SECONDS)
     requirements = numbers.requirements if values else ()
-    return Assessment(estimator, forms, values, (formulas.u1, formulas.u2), requirements, note + other_note)
+    weights = tuple(_shortest(weight) for weight in (formulas.u1, formulas.u2))
+    return Assessment(estimator, forms, values, weights, requirements, note + other_note)
+
+
+def _shortest(weight: sp.Expr) -> sp.Expr:
+    if weight.has(sp.Function, sp.Min, sp.Max):
+        return weight
+    return min(weight, within(SLOW_SECONDS, lambda: plain(tidy(weight))) or weight, key=sp.count_ops)
 
 
 def _all_of(constants: Mapping[str, Quantity], kind: str, seconds: float) -> tuple[dict[str, Quantity], str]:

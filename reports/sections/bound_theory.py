@@ -61,7 +61,7 @@ def bound_theory(is_complex: bool, constraint: Constraint) -> list[Block]:
 
 def _information(is_complex: bool) -> list[Block]:
     mark = adjoint(is_complex)
-    outer, rank_one = (rf"\mathbf{{{letter}}}\mathbf{{{letter}}}{mark}" for letter in "yp")
+    outer, rank_one = (rf"\mathbf{{{letter}}}\mathbf{{{letter}}}{mark}" for letter in "yv")
     if is_complex:
         two, half, product = "", "", rf"\boldsymbol{{\Sigma}}^{{-\mathsf{{T}}}} \otimes {_PRECISION}"
         entries, left, right = vec(r"\boldsymbol{\Sigma}"), "", ""
@@ -93,7 +93,7 @@ def _information(is_complex: bool) -> list[Block]:
         paragraph(
             r"One sample's information on $\boldsymbol{\mu}$ is $I_{\mu}\boldsymbol{\Sigma}^{-1}$. With "
             "{v}, that on the scatter, for a known and for an unknown generator, is",
-            v=Math(r"\mathbf{p} = " + vec(_PRECISION)),
+            v=Math(r"\mathbf{v} = " + vec(_PRECISION)),
         ),
         equation(r"\mathbf{F}", _between(left, rf"a_{{1}}{rank_one} + a_{{2}}{product}", right), end=","),
         equation(r"\bar{\mathbf{F}}", rf"a_{{2}}{left}({product} - {rank_one}/N){right}", end="."),
@@ -112,13 +112,16 @@ def _bounds(is_complex: bool, constraint: Constraint) -> list[Block]:
             r"From $M$ independent samples, the bound on the covariance of the location, and the constrained "
             r"semiparametric bound on that of $\operatorname{vec}(\mathbf{V})$, are"
         ),
-        equation(r"\mathrm{CRB}_{\mu}", r"\frac{\boldsymbol{\Sigma}}{M I_{\mu}}", end=","),
-        equation(r"\mathrm{CSCRB}", r"\frac{1}{M A}" + constrained(is_complex), end="."),
+        equation(
+            r"\mathrm{CRB}_{\mu}", r"\frac{\boldsymbol{\Sigma}}{M I_{\mu}}", end=",", label="crb-location"
+        ),
+        equation(r"\mathrm{CSCRB}", r"\frac{1}{M A}" + constrained(is_complex), end=".", label="cscrb"),
         Paragraph("Knowing the generator lowers the second to the constrained bound"),
         Equation(
             r"\mathrm{CCRB} = \mathrm{CSCRB} - "
             rf"\frac{{N {scale}\,\mathbf{{w}}\mathbf{{w}}{adjoint(is_complex)}}}"
-            rf"{{M a_{{2}} [a_{{2}} + (N\varrho - 1){scale}]}},"
+            rf"{{M a_{{2}} [a_{{2}} + (N\varrho - 1){scale}]}},",
+            label="ccrb",
         ),
         paragraph(
             r"where $\varrho = \operatorname{tr}(\mathbf{G}\mathbf{V}\mathbf{G}\mathbf{V})$ and "

@@ -86,6 +86,11 @@ def estimator_theory(is_complex: bool, constraint: Constraint) -> list[Block]:
             formula(theorem.SIGMA2 + theorem.SIGMA1 / theorem.h - theorem.sigma1 / theorem.h),
             end=".",
         ),
+        paragraph(
+            "This is {form}Theorem IV.1 of “Asymptotic performance of complex M-estimators for multivariate "
+            "location and scatter estimation”.",
+            form="" if is_complex else "the real form of ",
+        ),
         projector(is_complex, constraint),
         paragraph(
             "The estimate of the shape has the asymptotic covariance {covariance}. The efficiencies, each "

@@ -97,7 +97,7 @@ def _constants(model: Model, assessment: Assessment) -> Iterator[Block]:
     if assessment.weights:
         u1, u2 = map(latex, assessment.weights)
         yield Paragraph("The weights are")
-        yield Equation(rf"u_{{1}}(t) = {u1}, \qquad u_{{2}}(t) = {u2}.")
+        yield Equation("u_{1}(t) = " + rf"{u1}, \qquad " * (u1 != u2) + f"u_{{2}}(t) = {u2}.")
     basic, following = marked(constants, BASIC), marked(constants, [*FOLLOWING, *INFLUENCE])
     if definitions := list(dict.fromkeys(each for q in (*basic, *following) for each in q.definitions)):
         yield Paragraph("The implicit constants solve")
@@ -182,7 +182,8 @@ def _requirements(model: Model, assessment: Assessment) -> Text:
     if not findings:
         return "In the example, all the sufficient conditions for existence and for the theorem hold."
     opening = (
-        "The conditions for existence and for the theorem are sufficient, not necessary. In the example "
+        "The conditions for existence and for the theorem are sufficient, and the limits can hold without "
+        "them. In the example "
     )
     return [opening, listed(findings, "; and "), "."]
 

@@ -39,7 +39,7 @@ def referee_document(result: Verification) -> Document:
 
 def verdicts_section(result: Verification, title: Text, name: str) -> Section:
     rows = [
-        (claim.label, claim.word if claim.holds else Strong(claim.word), listed(claim.conditions) or None)
+        (claim.label, claim.word if claim.holds else Strong(claim.word), _needs(claim))
         for claim in result.claims
     ]
     tables = [Table(f"Verdicts: {result.summary}.", ("Claim", "Verdict", "Also needs"), rows, name)]
@@ -58,8 +58,14 @@ def findings_section(result: Verification, title: Text, name: str = "") -> Secti
     return Section(title, blocks or [Paragraph("Every claim holds as stated.")], name)
 
 
+def _needs(claim: Verdict) -> Text | None:
+    return (
+        listed([*claim.conditions, *["a condition (see the findings)"] * claim.has_unnamed_condition]) or None
+    )
+
+
 def _needs_attention(claim: Verdict) -> bool:
-    return not claim.holds or bool(claim.conditions)
+    return not claim.holds or _needs(claim) is not None
 
 
 def _accounts(claims: list[Verdict]) -> list[Block]:

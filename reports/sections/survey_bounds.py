@@ -139,7 +139,7 @@ def _figures(survey: Survey) -> Iterator[Figure]:
             f"{part} index",
             series,
             log_x=survey.sweep.name is None or is_wide(survey.sweep.values),
-            log_y=survey.sweep.name is None or is_wide([y for each in series for y in each.y], 10),
+            log_y=survey.sweep.name is None or is_wide([y for each in series for y in each.y], 3),
             label=f"bounds-{part}",
         )
 

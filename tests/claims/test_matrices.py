@@ -56,10 +56,28 @@ def test_slips(matrix, equals, keys, slip):
     assert slip in judged(matrix, equals, **keys).slip
 
 
-def test_an_omitted_condition_is_mentioned():
-    verdict = judged("E{(x-mu)*(x-mu)^T}", "lambda/(eta*(lambda-2))*Sigma", generator="student")
-    assert verdict.verdict == "confirmed"
+@pytest.mark.parametrize(
+    ("matrix", "equals", "needs"),
+    [
+        ("Cov(x)", "lambda/(eta*(lambda-2))*Sigma", "lambda > 2"),
+        ("E{((x-mu)'*inv(Sigma)*(x-mu))^2}", "N*(N+2)*lambda^2/(eta^2*(lambda-2)*(lambda-4))", "lambda > 4"),
+    ],
+)
+def test_an_omitted_condition_is_named(matrix, equals, needs):
+    verdict = judged(matrix, equals, generator="student", dims=[2])
+    assert (verdict.verdict, list(map(str, verdict.conditions))) == ("confirmed", [needs])
+
+
+def test_a_condition_that_is_not_named_is_shown_by_a_point():
+    verdict = judged("E{norm(x-mu)^2}", "lambda/(eta*(lambda-2))*tr(Sigma)", generator="student", dims=[1])
+    assert verdict.verdict == "confirmed" and verdict.has_unnamed_condition
     assert "It needs a condition" in verdict.reason
+
+
+def test_a_prime_transposes_only_real_matrices():
+    assert judged(r"$\mathbb{E}[\mathbf{u}\mathbf{u}']$", "I/N").holds
+    with pytest.raises(es.InputError, match="ambiguous"):
+        judged("E{u*u'}", "I/N", complex=True)
 
 
 def test_a_two_dimensional_coincidence_is_refuted():

@@ -179,3 +179,19 @@ def test_a_slow_limit_is_undecided():
 def test_bad_claims(claim, cause):
     with pytest.raises(es.InputError, match=cause):
         es.verify(**claim)
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [(r"$\operatorname{Var}(Q)$", "2*N"), (r"$\Pr(Q \le r)$", "lowergamma(N/2, r/2)/gamma(N/2)")],
+)
+def test_variance_and_probability_of_the_chi_squared_law(left, right):
+    assert judged(generator="gaussian", expression=left, equals=right).holds
+
+
+def test_psi_at_a_parameter_is_never_guessed():
+    claim = {"generator": "gaussian", "expectation": "log(Q)", "equals": r"$\ln 2 + \psi(N/2)$"}
+    with pytest.raises(es.InputError, match="digamma"):
+        judged(**claim)
+    assert judged(**claim, notation={"psi(s)": "digamma(s)"}).verdict == "proved"
+    assert judged(generator="gaussian", expression="psi(x)", equals="-1/2").holds

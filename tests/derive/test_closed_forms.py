@@ -55,6 +55,8 @@ CLASSES = [
     ("exp(-c/(1+t))/(1+t)**k", lambda t: np.exp(-2 / (1 + t)) / (1 + t) ** 6, {"c": 2, "k": 6}, None),
     ("exp(-t/(2+t))/(2+t)**k", lambda t: np.exp(-t / (2 + t)) / (2 + t) ** 6.5, {"k": 6.5}, None),
     ("exp(-(1+t)**1.5)", lambda t: np.exp(-((1 + t) ** 1.5)), {}, None),
+    ("1/(1+cosh(t))", lambda t: 2 * np.exp(-t) / (1 + np.exp(-t)) ** 2, {}, None),
+    ("exp(-1/(1-t))", lambda t: np.exp(-1 / (1 - t)), {}, 1),
     ("(1-t)**k*exp(-t)", lambda t: (1 - t) ** 3.5 * np.exp(-t), {"k": 3.5}, 1),
     ("(-log(t))**k", lambda t: (-np.log(t)) ** 3.5, {"k": 3.5}, 1),
     ("Max(0,1-t)**k", lambda t: (1 - t) ** 3.5, {"k": 3.5}, 1),
@@ -138,3 +140,8 @@ def test_a_beta_prime_texture_has_its_textbook_mean():
     model = es.model("texture(tau^(a-1)/(1+tau)^(a+b))")
     a, b = model.symbols.values()
     assert tidy(es.expectation(model, "Q").expr - N * a / (b - 1)) == 0
+
+
+def test_a_sum_whose_symbols_cancel_is_tidied():
+    assert tidy(gamma(s) * (b * (N + 1) - b * N - b + 3)) == 3 * gamma(s)
+    assert es.derivation("gaussian").generator["E_Q"].expr == N

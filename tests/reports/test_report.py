@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -135,3 +136,16 @@ def test_only_harmless_words_of_a_sentence_become_mathematics():
         r"\mathrm{E}\{Q\psi ^{2}\} = 2",
         r"(\lambda  = 3.5)",
     ]
+
+
+def test_two_reports_in_one_paper_keep_their_labels_apart(student, pdflatex, tmp_path):
+    for name in ("one", "two"):
+        shutil.copytree(student.written.tex.parent, tmp_path / name)
+    paper = tmp_path / "paper.tex"
+    paper.write_text(
+        r"\documentclass{article}\input{one/preamble}\begin{document}\input{one/bounds}"
+        r"\renewcommand{\esdir}{two/}\input{two/bounds}\end{document}"
+    )
+    assert pdflatex(paper) == []
+    labels = re.findall(r"\\newlabel\{(.*?)\}", paper.with_suffix(".aux").read_text())
+    assert {"es:cscrb", "es:two/cscrb"} <= set(labels) and len(labels) == len(set(labels))

@@ -139,5 +139,12 @@ def _entry(values: Any, errors: Any, place: int | tuple[int, int]) -> str:
     value, error = values[place], None if errors is None else errors[place]
     digits = shown_digits(value, error)
     if not value.imag and not (error is not None and error.imag):
-        return f"{value.real:.{digits}g}" + ("" if error is None else f" ({error.real:.2g})")
-    return f"{value:.{digits}g}" + ("" if error is None else f" ({error.real:.2g}, {error.imag:.2g})")
+        return f"{value.real:.{digits}g}" + ("" if error is None else f" ({_rounded(error.real)})")
+    return f"{value:.{digits}g}" + (
+        "" if error is None else f" ({_rounded(error.real)}, {_rounded(error.imag)})"
+    )
+
+
+def _rounded(error: float) -> str:
+    """To two digits, as 1600 rather than 1.6e+03."""
+    return f"{float(f'{error:.2g}'):g}"
