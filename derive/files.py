@@ -22,6 +22,7 @@ def read_text(path: Path) -> str:
 def write_whole(path: Path, content: str | bytes) -> None:
     """Replace the file in one step, so that a failed run leaves the earlier one whole."""
     draft = path.parent / f".{path.name}.{os.getpid()}.part"
+    require_writable(path.parent)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -51,7 +51,10 @@ def escape_math(tex: str) -> str:
 
 
 def _word(word: str, typewriter: bool) -> str:
+    if not typewriter and word.startswith('"') and len(word) > 1:
+        word = "“" + word[1:]
     spelt = [_character(character, typewriter) for character in word]
+    spelt = [each + "{}" * (word[i : i + 2] == "--") for i, each in enumerate(spelt)]
     if len(word) <= _LONGEST_WORD and "U+" not in "".join(spelt):
         return "".join(spelt)
     return r"\allowbreak{}".join("".join(spelt[i : i + 4]) for i in range(0, len(spelt), 4))

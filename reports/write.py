@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -133,7 +133,16 @@ def _publish(files: Mapping[str, str | bytes], out: Path) -> None:
                     )
             if "report.pdf" not in files:
                 (out / "report.pdf").unlink(missing_ok=True)  # it would be of an earlier report
-            for name in files:
-                Path(draft, name).replace(out / name)
+            try:
+                _move(files, Path(draft), out)
+            except KeyboardInterrupt:
+                _move(files, Path(draft), out)  # Half of each report would be worse than either.
+                raise
     except OSError as error:
         raise InputError(f"Cannot write the report in {out}: {error.strerror}.") from None
+
+
+def _move(names: Iterable[str], draft: Path, out: Path) -> None:
+    for name in names:
+        if (draft / name).exists():
+            (draft / name).replace(out / name)

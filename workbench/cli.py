@@ -2,13 +2,16 @@
 
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
 
 from ellipsym.commands.output import print_notes
-from ellipsym.derive.errors import EllipsymError
+from ellipsym.derive.errors import EllipsymError, InputError
 
+#: What a shell reports for a program that SIGPIPE ended.
+CLOSED_PIPE = 141
 #: Each names a module of ellipsym.commands, and the function in it that is the command.
 COMMANDS = [
     "derive",
@@ -57,8 +60,20 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command, and exit with 0 (done), 1 (refuted), 2 (bad input) or 3 (no answer)."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app()(arguments, prog_name="ellipsym")
     except EllipsymError as error:
         print_notes([str(error)])
         sys.exit(error.exit_status)
+    except (MemoryError, OSError) as error:
+        print_notes(
+            [str(error) if isinstance(error, OSError) else "There is not enough memory for this size."]
+        )
+        sys.exit(InputError.exit_status)
+    except SystemExit as end:
+        # The libraries end with 1 on a closed pipe, which would read as "refuted".
+        if isinstance(end.__context__, BrokenPipeError):
+            sys.exit(CLOSED_PIPE)
+        raise

@@ -6,12 +6,12 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ellipsym.derive.errors import InputError
+from ellipsym.numerics.data.ambiguities import require_no_thousands, require_unsplit
 
 #: In order of preference. A space stands for any run of blanks.
 SEPARATORS = (",", ";", "\t", "|", " ")
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "."}
 HEAD_LINES = 400
-THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 PLAIN_COMPLEX = re.compile(r"-?\d+(\.\d*)?(e[+-]\d+)?[+-]\d+(\.\d*)?(e[+-]\d+)?[ij]")
 INTEGER = re.compile(r"\d+")
 
@@ -66,7 +66,7 @@ def find_layout(lines: list[Line], name: str) -> Layout:
     body = [row for row in rows if len(row) == width]
     numeric = [j for j in range(width) if any(_is_number(row[j]) for row in body[len(body) // 2 :])]
     if not numeric:
-        raise InputError(f"{name} holds no column of numbers.")
+        raise InputError(f"{name} holds no column of numbers. A line of it reads '{head[-1].strip()[:60]}'.")
 
     whole = (
         i for i, row in enumerate(rows) if len(row) == width and all(_is_number(row[j]) for j in numeric)
@@ -75,16 +75,28 @@ def find_layout(lines: list[Line], name: str) -> Layout:
     while start and _is_data(rows[start - 1], numeric, width):
         start -= 1
     header = None
-    if _is_numbered_header(rows[start:]):
+    if is_numbered := _is_numbered_header(rows[start:]):
         header = [""] + [f"column {j + 1}" for j in range(1, width)] if not rows[start][0] else None
         start += 1
     elif start and len(rows[start - 1]) == width and sum(map(bool, rows[start - 1])) > (len(numeric) > 2):
         header = rows[start - 1]
     elif start and len(rows[start - 1]) == width - 1:
         header = _short_header(rows[start - 1], rows[start:], lines[start], name)
-    cells = [cell for row in rows[start:] for cell in row if _is_number(cell)]
-    decimal = _decimal_mark(cells, separator, name)
-    return Layout(separator, decimal, header, width, start, start - (header is not None))
+    titles = start - (is_numbered or header is not None)
+    for place, (number, text) in enumerate(lines[:titles]):
+        if _holds_data(rows[place], [each[place] for each in parsed.values()], titles < start):
+            raise InputError(
+                f"{name}, line {number}: '{text.strip()[:60]}' holds numbers, but does not fit the rows "
+                f"below it, which have {width} cells. Correct it, or delete the line."
+            )
+    if header is None:
+        require_unsplit(rows[start:], rows[start - 1] if start else [], separator, name)
+    numbers = [[cell if _is_number(cell) else "" for cell in row] for row in rows[start:]]
+    points, commas = (sum(mark in cell for row in numbers for cell in row) for mark in ".,")
+    decimal = "," if commas > points else "."
+    if not (points and commas):
+        require_no_thousands(numbers, decimal, separator, name)
+    return Layout(separator, decimal, header, width, start, titles)
 
 
 def split(text: str, separator: str) -> list[str]:
@@ -116,6 +128,18 @@ def _is_data(row: list[str], numeric: list[int], width: int) -> bool:
     return any(map(_is_number, cells)) or (any(cells) and all(cell.lower() in MISSING for cell in cells))
 
 
+def _holds_data(title: list[str], other_splits: list[list[str]], has_header: bool) -> bool:
+    """Whether a line that was taken for a title may be a row. Above a header, only numbers alone are."""
+    if not has_header and 2 * sum(map(_is_number, title)) > max(len(title), 2):
+        return True
+    for cells in (list(filter(None, cells)) for cells in other_splits):
+        count = sum(map(_is_number, cells))
+        starts_as_row = bool(cells) and _is_number(cells[0]) and not INTEGER.fullmatch(cells[0])
+        if count == len(cells) > 1 or (not has_header and starts_as_row and 2 * count >= len(cells)):
+            return True
+    return False
+
+
 def _is_numbered_header(rows: list[list[str]]) -> bool:
     """Whether the first row is 0, 1, 2, ..., as pandas names columns by default."""
     first, *rest = rows
@@ -139,15 +163,3 @@ def _short_header(names: list[str], rows: list[list[str]], first: Line, name: st
     if is_labelled and len(set(labels)) == len(labels):
         return ["", *names]
     return None
-
-
-def _decimal_mark(numbers: list[str], separator: str, name: str) -> str:
-    commas = [cell for cell in numbers if "," in cell]
-    if len(commas) <= sum("." in cell for cell in numbers):
-        return "."
-    if separator != ";" and all(THOUSANDS.fullmatch(cell) for cell in commas):
-        raise InputError(
-            f"{name}: the comma in '{commas[0]}' may mark decimals or thousands. "
-            "Save the file with decimal points and no thousands separators."
-        )
-    return ","

@@ -12,10 +12,17 @@ from ellipsym.derive.errors import InputError
 from ellipsym.derive.files import read_text
 from ellipsym.numerics.data.text_layout import MISSING, Layout, Line, find_layout, read_number, split
 
-NO_CONTENT = re.compile(r"""[\s,;|"]*$|\s*[#%]\s""")
-SPACED_COMPLEX = re.compile(r"(?<=\d) ([+-]) +(?=[\d.]+(?:e[+-]?\d+)?[ij]\b)")
+NO_CONTENT = re.compile(r"""[\s,;|"]*$|\s*[#%]\s|[\s|:+]*---[\s|:+-]*$""")
+SPACED_COMPLEX = re.compile(r"(?<=\d) ([+-]) *(?=[\d.]+(?:e[+-]?\d+)?[ij]\b)")
 ROW_NAME_HEADER = re.compile(r"|unnamed: 0|(row|sample|case|obs)?[ ._]?(index|idx|id|names?|no\.?)?|#|x?\.+1")
-SUMMARY_ROW = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+SUMMARY_ROW = re.compile(
+    r"(grand )?(totals?|sum|mean|average|median|s\.?d\.?|std?\.? ?(dev\.?)?|variance) ?(\(.*\))?:?",
+    re.IGNORECASE,
+)
+#: How many of the last rows may be summaries.
+SUMMARY_ROWS = 10
+#: A fraction, or a number with a currency sign or a unit. The groups are the signs around it.
+MEASURE = re.compile(r"[+-]?([$€£¥]?) ?[+-]?\d+(?:[.,/]\d+)? ?(\D{0,12})")
 #: A first column that counts this many rows or more is no accident.
 COUNTER_ROWS = 5
 
@@ -48,9 +55,10 @@ class TextTable:
         indices = [j for j, name in enumerate(self.names) if name or not self._is_empty(j)]
         if len(indices) < 2 or not self._holds_row_names(indices[0]):
             return indices, []
-        if SUMMARY_ROW.fullmatch(label := str(self.cells[indices[0]].iloc[-1]).strip()):
-            number = self.lines[-1][0]
-            raise InputError(f"{self.path}, line {number}: '{label}' is not a sample. Delete that row.")
+        labels = self.cells[indices[0]].iloc[-SUMMARY_ROWS:]
+        for (number, _), label in zip(self.lines[-SUMMARY_ROWS:], labels, strict=True):
+            if SUMMARY_ROW.fullmatch(label := str(label).strip()):
+                raise InputError(f"{self.path}, line {number}: '{label}' is not a sample. Delete that row.")
         return indices[1:], [f"Column {indices[0] + 1} holds row names or numbers, and is left out."]
 
     def _is_empty(self, index: int) -> bool:
@@ -61,12 +69,16 @@ class TextTable:
         if not labels.is_unique:
             return False
         if labels.dtype.kind not in "iuf":
-            return all(read_number(str(label), self.layout.decimal) is None for label in labels)
+            measures = (MEASURE.fullmatch(str(label).strip()) for label in labels)
+            units = {measure and measure.groups() for measure in measures}
+            is_measured = len(units) == 1 and None not in units
+            return not is_measured and all(read_number(str(x), self.layout.decimal) is None for x in labels)
         if labels.dtype.kind == "f":
             return False
         if self.layout.header and ROW_NAME_HEADER.fullmatch(self.names[index].lower()):
             return True
-        if len(labels) >= COUNTER_ROWS and labels.iloc[0] in (0, 1) and (np.diff(labels) == 1).all():
+        is_counter = len(labels) >= COUNTER_ROWS and labels.iloc[0] in (0, 1) and (np.diff(labels) == 1).all()
+        if is_counter and len(labels) != self.layout.width:  # A square table is a matrix.
             last = self.layout.width
             raise InputError(
                 f"{self.path}: column {index + 1} counts the rows, so it may be an index rather than data. "
@@ -79,7 +91,11 @@ class TextTable:
         cell = [*split(text, self.layout.separator), *[""] * self.layout.width][index]
         column = f"column {index + 1}" + (f" ('{self.names[index]}')" if self.names[index] else "")
         fault = "the value is missing" if cell.lower() in MISSING else f"'{cell[:40]}' is not a finite number"
-        remedy = "Choose the numeric columns with --columns." if is_all else "Correct it, or delete the row."
+        remedy = (
+            "Write plain numbers, or choose other columns with --columns."
+            if is_all
+            else "Correct it, or delete the row."
+        )
         if not is_all and ("," in cell or self.layout.decimal == ","):
             remedy += f" The decimal mark here is '{self.layout.decimal}', and thousands take no separator."
         return f"{self.path}, row {row + 1} (line {number}), {column}: {fault}. {remedy}"
@@ -87,7 +103,7 @@ class TextTable:
 
 def read_text_table(path: Path) -> TextTable:
     text = read_text(path)
-    if " + " in text or " - " in text:
+    if " +" in text or " -" in text:
         text = SPACED_COMPLEX.sub(r"\1", text)
     lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if not NO_CONTENT.match(line)]
     if not lines:

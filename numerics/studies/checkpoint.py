@@ -68,7 +68,7 @@ class Checkpoint:
         ):
             raise InputError(f"{self.path} has format {content['format']}, which needs a newer ellipsym.")
         if not isinstance(content, dict) or content.pop("checksum", None) != _checksum(content):
-            raise InputError(f"{self.path} is not a checkpoint, or is damaged. {REMEDY}")
+            raise InputError(f"{self.path} is not a checkpoint, or is damaged. Name another file.")
         return content
 
 

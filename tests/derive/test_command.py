@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -108,3 +109,19 @@ def test_huge_powers_and_numeric_integrals_print_without_being_worked_out():
 
 def test_values_that_make_the_generator_negative_are_named(ellipsym):
     assert ellipsym("derive", "exp(-t)*(1+(1-c)*t)", "--dim", 2, "--json").json["negative_at"]["c"] > 1
+
+
+COMMAND = [sys.executable, "-c", "from ellipsym.cli import main; main()"]
+
+
+def test_help_prints_where_the_output_has_no_greek():
+    run = subprocess.run(
+        [*COMMAND, "--help"], capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert (run.returncode, run.stderr) == (0, b"")
+
+
+def test_a_closed_pipe_does_not_read_as_refuted():
+    with subprocess.Popen([*COMMAND, "catalogue"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)

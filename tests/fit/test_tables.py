@@ -22,6 +22,9 @@ CLEAN = {
     "pandas without an index": "0,1\n1.5,-2.0\n3.0,0.004\n5.25,6.0\n",
     "an id": "ID,a,b\n101,1.5,-2\n103,3,0.004\n109,5.25,6\n",
     "names": "car,a,b\nMazda RX4,1.5,-2\nFiat 128,3,0.004\nVolvo,5.25,6\n",
+    "Markdown": "| a | b |\n|---|--:|\n| 1.5 | -2 |\n| 3 | 0.004 |\n| 5.25 | 6 |\n",
+    "settings above the header": "Rate,0.5\nGain,1,2\na,b\n1.5,-2\n3,0.004\n5.25,6\n",
+    "a title and no header": "Run 2.5 of 2020\n1.5,-2\n3,0.004\n5.25,6\n",
     "dates": "day,a,b\n2020-01-01,1.5,-2\n2020-01-02,3,0.004\n2020-01-03,5.25,6\n",
 }
 FAULTY = {
@@ -38,6 +41,18 @@ FAULTY = {
     "t,a\n1,.5\n2,.1\n3,.7\n4,.2\n5,.9\n": "counts the rows.*--columns 2-2",
     "who,a\nAnn,1\nBo,2\nTotal,3\n": "'Total' is not a sample",
     "a,b\n1,2\n(3),4\n": r"'\(3\)' is not a finite number",
+    "a,b\n1.5,2,\n3.5,4\n5,6\n7,8\n": "line 2: '1.5,2,' holds numbers",
+    "1.5\t2\n3.5,4\n5,6\n7,8\n": "line 1: .*holds numbers",
+    "X =\n 1.0e+03 *\n 0.1 0.2 0.3\n 0.4 0.5 0.6\n": r"'1.0e\+03 \*' holds numbers",
+    "a,b\n1.5%,2\n3%,4\n5.5%,6\n": "'1.5%' is not a finite number",
+    "a,b\n$1.5,2\n$3,4\n$5.5,6\n": r"'\$1.5' is not a finite number",
+    "1,1/2\n1/2,1\n": "'1/2' is not a finite number",
+    "a;b\n1,543;14\n958;-2\n": "comma in '1,543' may mark decimals or thousands",
+    "a;b\n1.543;14\n2.958;-2\n": "point in '1.543' may mark decimals or thousands",
+    "a,b\n1,5,2,25\n3,1,4,75\n": "both separate cells and mark decimals",
+    "1,05, 2,25\n3,1, 4,75\n": "both separate cells and mark decimals",
+    "a b\n5 543 0.1\n4 958 0.2\n5 221 0.3\n": "'5 543' may be one number or two",
+    "who,a\nAnn,1\nBo,2\nMean,1.5\nSD,0.7\n": "line 4: 'Mean' is not a sample",
     "a,b\n": "no column of numbers",
     "\n\n": "is empty",
 }
@@ -61,7 +76,12 @@ def test_a_fault_or_an_ambiguity_is_named(tmp_path, text):
 
 @pytest.mark.parametrize(
     "text",
-    ["1+2j,-3j\n4,5e-1-6j\n", " (1+2j)  (0-3j)\n (4+0j)  (.5+-6j)\n", "1 + 2i  0 - 3i\n4 + 0i  0.5 - 6i\n"],
+    [
+        "1+2j,-3j\n4,5e-1-6j\n",
+        " (1+2j)  (0-3j)\n (4+0j)  (.5+-6j)\n",
+        "1 + 2i  0 - 3i\n4 + 0i  0.5 - 6i\n",
+        "1 +2i 0 -3i\n4 +0i 0.5 -6i\n",
+    ],
 )
 def test_complex_cells(tmp_path, text):
     assert read_table(saved(tmp_path, text)).values.tolist() == [[1 + 2j, -3j], [4, 0.5 - 6j]]

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from ellipsym.commands import options
-from ellipsym.commands.output import print_json
+from ellipsym.commands.output import print_json, print_notes
 from ellipsym.derive.errors import InputError
 
 Samples = Annotated[str | None, Option("--samples", metavar="M", help="How many rows to draw.")]
@@ -57,7 +57,9 @@ def sample(
     )
     law = distribution(known, location, scatter)
     if logpdf:
-        table = Table(law.logpdf(read_table(logpdf).values).reshape(-1, 1), ("logpdf",))
+        points = read_table(logpdf)
+        print_notes(points.notes)
+        table = Table(law.logpdf(points.values).reshape(-1, 1), ("logpdf",))
     else:
         table = Table(
             law.rvs(options.count(samples or "", "samples"), seed), tuple(default_names(len(law.location)))
