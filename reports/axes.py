@@ -15,7 +15,7 @@ MARGIN = 0.04
 
 
 @dataclass(frozen=True)
-class Curve:
+class DrawnSeries:
     """A series in floats, NaN where it cannot be drawn. Error bars run from `low` to `high`."""
 
     label: tuple[Inline, ...]
@@ -37,7 +37,7 @@ class Axis:
     ticks: dict[float, str]
 
 
-def plot(figure: Figure) -> tuple[list[Curve], Axis, Axis]:
+def plot(figure: Figure) -> tuple[list[DrawnSeries], Axis, Axis]:
     curves = [_curve(figure, series, i) for i, series in enumerate(figure.series)]
     curves = [curve for curve in curves if np.isfinite(curve.y).any()]
     across = [curve.x for curve in curves]
@@ -45,7 +45,7 @@ def plot(figure: Figure) -> tuple[list[Curve], Axis, Axis]:
     return curves, _axis(across, figure.log_x), _axis(up, figure.log_y)
 
 
-def _curve(figure: Figure, series: Series, position: int) -> Curve:
+def _curve(figure: Figure, series: Series, position: int) -> DrawnSeries:
     x, y = np.array(series.x, dtype=float), np.array(series.y, dtype=float)
     drawn = np.isfinite(x) & np.isfinite(y) & ((x > 0) | (not figure.log_x)) & ((y > 0) | (not figure.log_y))
     x, y = np.where(drawn, x, np.nan), np.where(drawn, y, np.nan)
@@ -54,7 +54,7 @@ def _curve(figure: Figure, series: Series, position: int) -> Curve:
         error = np.nan_to_num(np.array(series.error, dtype=float), posinf=0)
         low, high = np.maximum(y - error, y / 100) if figure.log_y else y - error, y + error
     colour = (position if series.colour is None else series.colour) % len(COLOURS)
-    return Curve(inlines(series.label), series.style, colour, x, y, low, high)
+    return DrawnSeries(inlines(series.label), series.style, colour, x, y, low, high)
 
 
 def _axis(columns: list[NDArray], log: bool) -> Axis:

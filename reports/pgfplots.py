@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ellipsym.reports.axes import Axis, Curve, plot
+from ellipsym.reports.axes import Axis, DrawnSeries, plot
 from ellipsym.reports.document import Figure, Text
 from ellipsym.reports.tables import text_width
 
@@ -46,7 +46,7 @@ def _axis_options(name: str, axis: Axis) -> list[str]:
     ]
 
 
-def _plot_options(curve: Curve) -> str:
+def _plot_options(curve: DrawnSeries) -> str:
     options = [f"color=escolour{curve.colour + 1}", _LINES.get(curve.style, "only marks")]
     if curve.style == "dots":
         options.append("mark=*, mark size=0.5pt")
@@ -59,7 +59,7 @@ def _plot_options(curve: Curve) -> str:
     return ", ".join(options)
 
 
-def _data(curve: Curve) -> str:
+def _data(curve: DrawnSeries) -> str:
     columns = {"x": curve.x, "y": curve.y}
     if curve.low is not None and curve.high is not None:
         columns |= {"below": curve.y - curve.low, "above": curve.high - curve.y}

@@ -108,6 +108,7 @@ class Model:
         if (
             mass.closed
             and moment.closed
+            and not (mass.closed.assumed or moment.closed.assumed)
             and mass.confirms(mass.closed.value)
             and moment.confirms(moment.closed.value)
         ):
@@ -117,7 +118,7 @@ class Model:
             return sp.Float(evaluate(scale, digits=SCALE_DIGITS), SCALE_DIGITS)
         if not self.is_numeric:
             raise InputError(
-                "E{Q} has no closed form here, so a power needs the dimension and every parameter set."
+                "E{Q} has no one closed form here, so a power needs the dimension and every parameter set."
             )
         digits = 30
         top, bottom = (sp.Float(part.quadrature({}, digits), digits) for part in (mass, moment))

@@ -11,7 +11,7 @@ import numpy as np
 
 from ellipsym.derive.errors import InputError, suggestion
 from ellipsym.derive.files import write_whole
-from ellipsym.numerics.data.text_layout import read_number
+from ellipsym.numerics.data.text_layout import read_cell
 
 ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
 TEXT_SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " ", ".dat": " "}
@@ -62,7 +62,7 @@ def as_table(data: Any, columns: Columns = None) -> Table:
 def read_point(source: Any, dim: int, is_complex: bool, role: str) -> np.ndarray:
     """A point from one number for every coordinate, an array, or a text such as '1,2+3j'."""
     if isinstance(source, str):
-        source = [read_number(cell) for cell in re.split("[,;]", source.strip("[] "))]
+        source = [read_cell(cell) for cell in re.split("[,;]", source.strip("[] "))]
     point = np.atleast_1d(np.vectorize(_number_or_nan, otypes=[complex])(source))
     if point.shape[-1] not in (1, dim) or not np.isfinite(point).all():
         raise InputError(f"The {role} must be N = {dim} finite numbers with commas between, or one for all.")

@@ -30,7 +30,7 @@ class Layout:
     titles: int
 
 
-def read_number(cell: str, decimal: str = ".") -> complex | None:
+def read_cell(cell: str, decimal: str = ".") -> complex | None:
     """The number in a cell, as NumPy, MATLAB, R or a spreadsheet writes it; None if it holds none."""
     if decimal == "." and PLAIN_COMPLEX.fullmatch(cell):  # The common case, at five times the speed.
         return complex(cell[:-1] + "j")
@@ -105,7 +105,7 @@ def split(text: str, separator: str) -> list[str]:
 
 
 def _is_number(cell: str) -> bool:
-    return read_number(cell) is not None or read_number(cell, ",") is not None
+    return read_cell(cell) is not None or read_cell(cell, ",") is not None
 
 
 def _usual_width(rows: list[list[str]]) -> int:

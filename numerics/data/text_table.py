@@ -10,7 +10,7 @@ import pandas as pd
 
 from ellipsym.derive.errors import InputError
 from ellipsym.derive.files import read_text
-from ellipsym.numerics.data.text_layout import MISSING, Layout, Line, find_layout, read_number, split
+from ellipsym.numerics.data.text_layout import MISSING, Layout, Line, find_layout, read_cell, split
 
 NO_CONTENT = re.compile(r"""[\s,;|"]*$|\s*[#%]\s|[\s|:+]*---[\s|:+-]*$""")
 SPACED_COMPLEX = re.compile(r"(?<=\d) ([+-]) *(?=[\d.]+(?:e[+-]?\d+)?[ij]\b)")
@@ -43,9 +43,7 @@ class TextTable:
         if cells.dtype.kind in "iuf":
             values = cells.to_numpy(float)
         else:
-            values = np.array(
-                [read_number(str(cell), self.layout.decimal) for cell in cells.tolist()], complex
-            )
+            values = np.array([read_cell(str(cell), self.layout.decimal) for cell in cells.tolist()], complex)
         if (bad := np.flatnonzero(~np.isfinite(values))).size:
             raise InputError(self._complaint(int(bad[0]), index, is_all=bad.size == len(values)))
         return values
@@ -72,7 +70,7 @@ class TextTable:
             measures = (MEASURE.fullmatch(str(label).strip()) for label in labels)
             units = {measure and measure.groups() for measure in measures}
             is_measured = len(units) == 1 and None not in units
-            return not is_measured and all(read_number(str(x), self.layout.decimal) is None for x in labels)
+            return not is_measured and all(read_cell(str(x), self.layout.decimal) is None for x in labels)
         if labels.dtype.kind == "f":
             return False
         if self.layout.header and ROW_NAME_HEADER.fullmatch(self.names[index].lower()):

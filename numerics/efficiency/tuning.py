@@ -13,7 +13,7 @@ from ellipsym.derive.estimators.tuning import Tunable, tunable
 from ellipsym.derive.estimators.weights import Weights
 from ellipsym.derive.models.model import Model, as_model
 from ellipsym.derive.reading import read_number
-from ellipsym.numerics.efficiency.tuning_search import Curve, Search, Span
+from ellipsym.numerics.efficiency.tuning_search import EfficiencyCurve, Search, Span
 from ellipsym.numerics.efficiency.yardstick import Efficiencies
 
 
@@ -45,11 +45,11 @@ class Tuning:
         return getattr(self.efficiencies, self.of)
 
     @cached_property
-    def by_constant(self) -> Curve:
+    def by_constant(self) -> EfficiencyCurve:
         return self.search.by_constant(self.constant)
 
     @cached_property
-    def by_tail(self) -> Curve | None:
+    def by_tail(self) -> EfficiencyCurve | None:
         return self.search.by_tail(self.constant)
 
     @property

@@ -26,7 +26,7 @@ _DISTANCES = np.geomspace(1e-30, 1e30, 601)
 
 
 @dataclass(frozen=True)
-class Curve:
+class EfficiencyCurve:
     """Efficiencies against a constant or a parameter."""
 
     values: tuple[float, ...]
@@ -158,22 +158,22 @@ class Search:
         low, high = (self.worst(constant, self._of)[1] for constant in ends)
         return low, high
 
-    def by_constant(self, chosen: float) -> Curve:
+    def by_constant(self, chosen: float) -> EfficiencyCurve:
         """Evenly over a probability, and otherwise over the stretch where the efficiency changes."""
         steps = np.nan_to_num(abs(np.diff([self._height(place) for place in self._grid])))
         changing = np.flatnonzero(steps >= 0.02 * steps.max())
         places = np.linspace(self._grid[changing[0]], self._grid[changing[-1] + 1], SCAN_POINTS).tolist()
         even = np.linspace(self.constants.low, min(self.constants.high, 0.99), SCAN_POINTS).tolist()
         values = sorted({chosen, *(even if self._family.is_probability else map(self.constants, places))})
-        return Curve(
+        return EfficiencyCurve(
             tuple(values), *(tuple(self._least(c, part) for c in values) for part in Efficiencies._fields)
         )
 
-    def by_tail(self, constant: float) -> Curve | None:
+    def by_tail(self, constant: float) -> EfficiencyCurve | None:
         if not self._tails:
             return None
         places = np.linspace(0, 1, 2 * TAIL_POINTS - 1).tolist()
-        return Curve(
+        return EfficiencyCurve(
             tuple(map(self._tails, places)), *zip(*(self._at(constant, tail) for tail in places), strict=True)
         )
 

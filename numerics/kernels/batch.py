@@ -19,7 +19,7 @@ TOLERANCE = 1e-8
 LINE_BYTES = 64
 
 
-class Solution(NamedTuple):
+class KernelFits(NamedTuple):
     """One row for each data set. A scatter that the weight leaves without a scale has trace N."""
 
     location: np.ndarray
@@ -60,7 +60,7 @@ class Solver:
 
     def __call__(
         self, data: np.ndarray, frame: np.ndarray | None = None, tolerance: float = TOLERANCE
-    ) -> Solution:
+    ) -> KernelFits:
         """Fit each data[k], whose rows are samples, starting from location 0 and scatter I.
 
         With a lower triangular `frame` L, the samples fitted are Lx, and the start is LLᴴ.
@@ -82,10 +82,10 @@ class Solver:
         estimates, iterations, residual = records[:, :-2].view(kind), records[:, -2], records[:, -1]
         scatter = estimates[:, dim:].reshape(trials, dim, dim)
         converged = (residual <= tolerance) & np.isfinite(np.einsum("kii->k", scatter))
-        return Solution(estimates[:, :dim], scatter, iterations.astype(int), residual, converged)
+        return KernelFits(estimates[:, :dim], scatter, iterations.astype(int), residual, converged)
 
 
-def solve(data: np.ndarray, weights: Weights, centre: str, *, tolerance: float = TOLERANCE) -> Solution:
+def solve(data: np.ndarray, weights: Weights, centre: str, *, tolerance: float = TOLERANCE) -> KernelFits:
     """Fit each data[k] about a `joint`, `mean` or `zero` centre. Centre and scale the data roughly first."""
     return Solver(weights, data.shape[-1], np.iscomplexobj(data), centre)(data, tolerance=tolerance)
 

@@ -19,10 +19,10 @@ from ellipsym.derive.reading import read_number
 from ellipsym.numerics.bounds.shapes import normalise
 from ellipsym.numerics.data.json_arrays import array_json
 from ellipsym.numerics.data.scatter import ScatterSource, read_scatter
+from ellipsym.numerics.fitting.fit import CENTRES
 
 EstimatorSource: TypeAlias = str | sp.Expr | Estimator
 
-CENTRES = ("joint", "mean", "zero")
 RUNS, MIN_RUNS, MAX_RUNS = 10_000, 3, 10**9
 MAX_POINTS, MAX_ESTIMATORS, MAX_DIM = 500, 30, 200
 #: The most numbers in one data set, N × M.

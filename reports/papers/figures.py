@@ -7,10 +7,10 @@ from ellipsym.numerics.studies.curves import bound_curve, error_curve
 from ellipsym.numerics.studies.results import Simulation
 from ellipsym.reports.document import Figure, Math, Series, Text, prose
 from ellipsym.reports.papers.statements import COMPLEX_WEIGHT, QUANTILES
+from ellipsym.reports.sections.phrases import axis_label
 from ellipsym.reports.sections.study import (
     SAMPLES,
     asymptotic_series,
-    axis_label,
     bound_series,
     error_series,
 )

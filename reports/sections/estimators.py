@@ -34,6 +34,7 @@ from ellipsym.reports.document import (
 )
 from ellipsym.reports.sections.estimator_theory import estimator_theory
 from ellipsym.reports.sections.generator import example_words
+from ellipsym.reports.sections.phrases import axis_label
 from ellipsym.reports.sections.quantities import (
     special_functions,
     statements,
@@ -42,7 +43,7 @@ from ellipsym.reports.sections.quantities import (
     unclashed_text,
 )
 from ellipsym.reports.sections.ranks import rank_theory
-from ellipsym.reports.sections.survey_bounds import axis_label, is_wide
+from ellipsym.reports.sections.survey_bounds import is_wide
 from ellipsym.reports.sentences import typeset_sentence
 
 #: Those that are expectations. The rest follow from them by the theorem.
@@ -222,7 +223,7 @@ def _figures(survey: Survey) -> Iterator[Figure]:
         if series:
             yield Figure(
                 [f"Asymptotic efficiency for the {part}", [", at ", fixed] if any(fixed) else "", "."],
-                axis_label(sweep),
+                axis_label(sweep.name),
                 prose("efficiency {e}", e=Math(symbol)),
                 series,
                 log_x=is_wide(sweep.values),

@@ -28,16 +28,11 @@ from ellipsym.reports.document import (
     results_file,
 )
 from ellipsym.reports.sections.bound_theory import constraint_words
+from ellipsym.reports.sections.phrases import CENTRES
 
 #: Beyond this N, a report lists the diagonals of the matrices, and results.json holds the rest.
 WHOLE_MATRIX = 8
 LISTED_OUTLIERS = 20
-CENTRES = {
-    "joint": "The location is fitted jointly with the scatter.",
-    "mean": "The location is the sample mean.",
-    "zero": "The location is known to be 0.",
-    "known": "The location is known.",
-}
 
 
 def fit_document(fit: Fit) -> Document:

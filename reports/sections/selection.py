@@ -16,7 +16,8 @@ from ellipsym.reports.document import (
     paragraph,
     results_file,
 )
-from ellipsym.reports.sections.fit import CENTRES, quantile_figure
+from ellipsym.reports.sections.fit import quantile_figure
+from ellipsym.reports.sections.phrases import CENTRES
 
 
 def selection_document(selection: Selection) -> Document:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from ellipsym.derive.printing import latex, latex_name
+from ellipsym.derive.printing import latex
 from ellipsym.numerics.studies.results import BOUNDS, METHOD_NOTES, PARTS, Errors, SimulatedPoint, Simulation
 from ellipsym.reports.document import (
     Block,
@@ -25,6 +25,7 @@ from ellipsym.reports.document import (
 )
 from ellipsym.reports.images import image
 from ellipsym.reports.sections.bound_theory import adjoint, constraint_words
+from ellipsym.reports.sections.phrases import CENTRES, axis_label
 from ellipsym.reports.sections.survey_bounds import is_wide
 
 Points = Sequence[SimulatedPoint]
@@ -34,20 +35,11 @@ SAMPLES = None
 MAX_CURVE_SETS = 6
 #: The palette's colours before black, which is kept for the bounds.
 ESTIMATOR_COLOURS = BLACK = 6
-CENTRES = {
-    "joint": "The location is estimated jointly with the scatter.",
-    "mean": "The samples are centred on their mean.",
-    "zero": "The location is known.",
-}
 MARKS = {"exact": "e", "unsteady": "u"}
 
 
 def position(point: SimulatedPoint, axis: str | None) -> float:
     return point.samples if axis is SAMPLES else point.values[axis]
-
-
-def axis_label(axis: str | None) -> Math:
-    return Math("M" if axis is SAMPLES else latex_name(axis))
 
 
 def error_series(

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from ellipsym.derive.bounds.scatter_names import named_correlation
 from ellipsym.derive.derivation import Derivation
-from ellipsym.derive.printing import latex_name
-from ellipsym.numerics.survey.example import Sweep
 from ellipsym.numerics.survey.sweep import Survey
 from ellipsym.reports.document import (
     Block,
@@ -27,6 +25,7 @@ from ellipsym.reports.document import (
 from ellipsym.reports.sections.bound_theory import bound_theory, constraint_words
 from ellipsym.reports.sections.further_bounds import intrinsic_theory
 from ellipsym.reports.sections.generator import example_words
+from ellipsym.reports.sections.phrases import axis_label
 from ellipsym.reports.sections.quantities import short, unclashed_blocks
 from ellipsym.reports.sentences import typeset_sentence
 
@@ -36,10 +35,6 @@ _CURVES: dict[str, list[tuple[str, Text, Style]]] = {
     "shape": [("cscrb", "CSCRB", "line"), ("ccrb", "CCRB", "dashed")],
     "location": [("location", _LOCATION, "line")],
 }
-
-
-def axis_label(sweep: Sweep) -> Math:
-    return Math(latex_name(sweep.name or "M"))
 
 
 def is_wide(values: Sequence[float | None], ratio: float = 20) -> bool:
@@ -108,14 +103,14 @@ def _pointer(survey: Survey, figures: Sequence[Figure]) -> Paragraph:
         "{places} give{s} the indices against {axis}.{missing}",
         places=listed(places),
         s="" if figures else "s",
-        axis=axis_label(survey.sweep),
+        axis=axis_label(survey.sweep.name),
         missing=[" There is no bound where it is ", listed(missing, " or "), "."] if missing else "",
     )
 
 
 def _table(survey: Survey) -> Table:
     rows = [[Math(short(x)), each.location, each.ccrb, each.cscrb] for x, each in survey.table.items()]
-    header = [axis_label(survey.sweep), _LOCATION, "CCRB", "CSCRB"]
+    header = [axis_label(survey.sweep.name), _LOCATION, "CCRB", "CSCRB"]
     return Table(["Indices of the bounds, for ", _conditions(survey), "."], header, rows, "bounds")
 
 
@@ -135,7 +130,7 @@ def _figures(survey: Survey) -> Iterator[Figure]:
         overlay = f" Points are from {runs} runs each, with bars of one standard error." if simulated else ""
         yield Figure(
             [f"The {part} index, for ", _conditions(survey), ".", overlay],
-            axis_label(survey.sweep),
+            axis_label(survey.sweep.name),
             f"{part} index",
             series,
             log_x=survey.sweep.name is None or is_wide(survey.sweep.values),

@@ -7,7 +7,7 @@ import sympy as sp
 
 from ellipsym.derive.printing import latex, latex_name
 from ellipsym.numerics.efficiency.tuning import Tuning
-from ellipsym.numerics.efficiency.tuning_search import Curve
+from ellipsym.numerics.efficiency.tuning_search import EfficiencyCurve
 from ellipsym.numerics.efficiency.yardstick import Efficiencies
 from ellipsym.reports.document import (
     Block,
@@ -130,7 +130,7 @@ def _figures(tuning: Tuning) -> Iterator[Figure]:
         )
 
 
-def _series(curve: Curve, parts: list[str] | tuple[str, ...]) -> list[Series]:
+def _series(curve: EfficiencyCurve, parts: list[str] | tuple[str, ...]) -> list[Series]:
     return [
         Series(part, curve.values, getattr(curve, part), style="line" if part == "shape" else "dashed")
         for part in parts
