@@ -126,7 +126,7 @@ def _draw(
         value = offset * rng.choice((1, -1))
     if symbol.is_integer:
         return (
-            sp.Integer(rng.randint(int(low) + (low == 0), max(1, int(high))))
+            sp.Integer(rng.randint(least := int(low) + (low == 0), max(least, int(high))))
             if high.is_finite and low.is_finite
             else sp.ceiling(value)
         )

@@ -22,6 +22,9 @@ MOST_EXTRA_BITS = 3000
 #: exp(x) is 0 or overflows once x has this many bits before the point.
 LARGEST_EXPONENT_BITS = 2000
 
+#: An exact 0 that SymPy cannot see, lest it drop the pole that the 0 multiplies.
+_ZERO = sp.Dummy("zero")
+
 Reading = tuple[Any, float]
 Node = Callable[[dict[Any, Reading]], Reading]
 RELATIONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
@@ -249,7 +252,8 @@ def evaluate(expr: sp.Basic, point: Mapping[sp.Symbol, Any] | None = None, *, di
         exact = {
             symbol: sp.S(value) for symbol, value in point.items() if isinstance(value, int | sp.Rational)
         }
-        expr = substitute(expr, {order: sp.S.Zero for order in orders if order.xreplace(exact) == 0})
+        if zeros := {order: _ZERO for order in orders if order.xreplace(exact) == 0}:
+            expr, point = substitute(expr, zeros), {**point, _ZERO: 0}
     symbols = tuple(symbol for symbol in point if symbol in expr.free_symbols)
     formula, values = compiled(expr, symbols), [point[symbol] for symbol in symbols]
     with mp.workdps(digits + 3):

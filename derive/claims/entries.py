@@ -1,7 +1,7 @@
 """Exact matrices whose entries are polynomials in a direction u, a radius √Q and an infinitesimal step."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import mpmath as mp
@@ -105,6 +105,11 @@ class Entries:
                 below = math.prod(range(self.count, self.count + sum(own), 2))
                 total += self.ring.term_new((0,) * self.count + others, coefficient * above / below)
         return total
+
+    def radial_factors(self, entries: Iterable[PolyElement]) -> set[sp.Expr]:
+        """The functions of Q that multiply the monomials in u."""
+        powers = {own[self.count : -1] for entry in entries for own in entry}
+        return {self.spelt_out(self.ring.term_new((*[0] * self.count, *each, 0), 1)) for each in powers}
 
     def mean_over_radius(self, entry: PolyElement, mean: Callable[[sp.Expr], Any]) -> PolyElement:
         total = self.ring.zero

@@ -70,8 +70,8 @@ def _derived(expr: sp.Basic, model: Model, estimator: Estimator | None, result: 
                 )
         elif isinstance(part, mean):
             if (radial := radial_part(part.args[0])) is not None and radial.has(Q):
-                _derived(mean(radial), model, estimator, scalar := Derived(radial))
-                result.conditions += scalar.conditions
+                value = _derived(mean(radial), model, estimator, scalar := Derived(radial))
+                result.conditions += [sp.false] if value in (sp.oo, -sp.oo, sp.nan) else scalar.conditions
         elif isinstance(part, Constant):
             found = _quantity(model, estimator if part.group == "estimator" else None, part)
             meanings[part] = _unpacked(found, part, result)

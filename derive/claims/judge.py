@@ -14,6 +14,7 @@ from ellipsym.derive.algebra.evaluate import evaluate
 from ellipsym.derive.claims import points
 from ellipsym.derive.claims.diagnosis import counterexample, likely_slip
 from ellipsym.derive.claims.exact import Derived, derived
+from ellipsym.derive.claims.file import MAX_MATRIX_DIM
 from ellipsym.derive.claims.limit import LimitSides
 from ellipsym.derive.claims.proof import is_identity
 from ellipsym.derive.claims.statement import Statement
@@ -21,6 +22,7 @@ from ellipsym.derive.claims.trial import DIGITS, PROOF_DIGITS, Outcome, Sides, T
 from ellipsym.derive.claims.verdict import Verdict, Word
 from ellipsym.derive.errors import NoAnswerError
 from ellipsym.derive.limits import within
+from ellipsym.derive.models.removable import is_exclusion
 from ellipsym.derive.symbols import N
 
 ORDINARY_POINTS, WIDE_POINTS, EXTREME_POINTS = 4, 6, 40
@@ -53,7 +55,7 @@ class Judge:
             restated(c, statement.values) for c in statement.assumed
         )
         found = [*self.left.conditions, *self.right.conditions, *(model.existence if model else ())]
-        found = [restated(condition, statement.values) for condition in found]
+        found = [restated(condition, statement.values) for condition in found if not is_exclusion(condition)]
         return essential((c for c in found if c.free_symbols <= set(self.domain.symbols)), granted)
 
     def verdict(self) -> Verdict:
@@ -83,20 +85,24 @@ class Judge:
 
     def _dims(self) -> list[Domain]:
         """The domain at each dimension of a matrix claim that it admits."""
-        if N not in self.domain.symbols:
-            return [self.finite]
-        at_each = (points.at_dim(self.finite, dim) for dim in self.statement.dims)
-        return [domain for domain in at_each if domain.points(1)]
+        dims = self.statement.dims
+        for whole, tried in ((self.finite, dims), (self.finite, [MAX_MATRIX_DIM]), (self.domain, dims)):
+            at_each = [points.at_dim(whole, dim) for dim in tried] if N in whole.symbols else [whole]
+            if admitted := [domain for domain in at_each if domain.points(1)]:
+                return admitted
+        return []
 
     def _matrix_points(self) -> Iterator[Point]:
-        """At each dimension, points until one is finite. Then one with small parameters: heavy tails."""
+        """At each dimension, points until one is finite. Then each branch, and heavy tails."""
         domains = self._dims()
         for seed, domain in enumerate(domains):
             for point in domain.points(ORDINARY_POINTS, seed):
                 yield point
                 if self.trials and self.trials[-1].outcome is not Outcome.DIVERGES:
                     break
-        yield from (point for domain in domains[:1] for point in points.spread(domain, points.SMALL, 1))
+        for domain in domains[:1]:
+            yield from points.around_switches(domain, (self.statement.left, self.statement.right))
+            yield from points.spread(domain, points.SMALL, 1)
 
     def _wide(self) -> Iterable[Point]:
         """As many as there is time for, when each quadrature takes seconds."""
@@ -104,7 +110,8 @@ class Judge:
         yield from takewhile(lambda _: time.process_time() < self.started + SECONDS_FOR_POINTS, wide)
 
     def _telling(self) -> list[Point]:
-        switches = points.around_switches(self.domain, (self.left.expr, self.right.expr))
+        sides = (self.left.expr, self.right.expr)
+        switches = [p for domain in (self.domain, self.finite) for p in points.around_switches(domain, sides)]
         return switches + (within(SCREENING_SECONDS, self._suspects) or [])
 
     def _suspects(self) -> list[Point]:
@@ -196,7 +203,8 @@ class Judge:
         )
 
     def _always_diverges(self) -> bool:
-        if not self.domain.symbols or sp.false in self.needed or self.left.expr in (sp.oo, -sp.oo, sp.nan):
+        is_infinite = {sp.oo, -sp.oo, sp.nan} & set(sp.Add.make_args(self.left.expr))
+        if not self.domain.symbols or sp.false in self.needed or is_infinite:
             return True
         return any(
             self.domain.given(set(self.needed) - {condition}).implies(points.negated(condition))

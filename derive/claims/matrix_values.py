@@ -5,7 +5,7 @@ other functions of Q. Moments of u are then exact, and only the functions of Q n
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, ClassVar
@@ -16,7 +16,7 @@ from sympy.polys.rings import PolyElement
 
 from ellipsym.derive.algebra.functions import substitute
 from ellipsym.derive.claims.entries import Entries, as_matrix, collapsed
-from ellipsym.derive.claims.oracle import Oracle
+from ellipsym.derive.claims.oracle import Oracle, UndefinedError
 from ellipsym.derive.claims.specimen import RANDOM_NAMES, Specimen
 from ellipsym.derive.claims.terms import ModelFunction, Named
 from ellipsym.derive.errors import InputError, NoAnswerError
@@ -153,9 +153,15 @@ class _Scope:
         averaged = self.entries.each(self.entries.mean_over_sphere, polynomials)
         if given_q:
             return averaged
+        # A moment that vanishes by symmetry must still exist, as Cauchy's mean does not.
+        if self.diverges(polynomials.flat) and self.diverges(map(self.entries.on_sphere, polynomials.flat)):
+            raise UndefinedError
         return self.entries.each(
             lambda entry: self.entries.mean_over_radius(entry, self.oracle.mean), averaged
         )
+
+    def diverges(self, entries: Iterable[PolyElement]) -> bool:
+        return any(map(self.oracle.diverges, self.entries.radial_factors(entries)))
 
     def grad(self, function: sp.Expr, variable: sp.Expr) -> np.ndarray:
         if not isinstance(variable, ops.MatrixName) or variable.name == "u":

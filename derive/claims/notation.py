@@ -24,7 +24,7 @@ from ellipsym.derive.reading.syntax import Fault, Node
 from ellipsym.derive.reading.tokens import GREEK
 from ellipsym.derive.symbols import M, N, Q, t
 
-STATISTICS = (*MEANS, "Var", "var", "Cov", "cov", "Pr")
+STATISTICS = (*MEANS, "Var", "var", "Cov", "cov", "Pr", "P")
 #: Each name of the paper, with the names of its arguments and its definition.
 Notation = Mapping[str, tuple[tuple[str, ...], Any]]
 
@@ -119,8 +119,8 @@ class ClaimBuilder(MatrixBuilder):
 
     def call(self, node: Node) -> Any:
         if node.text in STATISTICS and self.known(node.text) is None:
-            require_count(node, 1, 1)
-            return self.statistic(node.text, node.parts[0])
+            require_count(node, 1, 2 if node.text.lower() == "cov" else 1)
+            return self.statistic(node.text, node.parts)
         value = super().call(node)
         if self.may_be_digamma(node):
             raise Fault(
@@ -130,16 +130,16 @@ class ClaimBuilder(MatrixBuilder):
             )
         return value
 
-    def statistic(self, name: str, argument: Node) -> Any:
-        if name == "Pr":
-            return mean(sp.Piecewise((1, self.condition(argument, evaluate=True)), (0, True)))
-        value = self.value(argument)
+    def statistic(self, name: str, arguments: tuple[Node, ...]) -> Any:
+        if name in ("Pr", "P"):
+            return mean(sp.Piecewise((1, self.condition(arguments[0], evaluate=True)), (0, True)))
+        first, second = self.value(arguments[0]), self.value(arguments[-1])
         if name in MEANS:
-            return mean(value)
-        if value.is_commutative:
-            return mean(value**2) - mean(value) ** 2
+            return mean(first)
+        if second.is_commutative:
+            return mean(first * second) - mean(first) * mean(second)
         flipped = adjoint if self.claim.complex else transpose
-        return mean(value * flipped(value)) - mean(value) * flipped(mean(value))
+        return mean(first * flipped(second)) - mean(first) * flipped(mean(second))
 
     def may_be_digamma(self, call: Node) -> bool:
         """Papers write ψ for both. g'/g is taken at a distance, and digamma at the model's parameters."""

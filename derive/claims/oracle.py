@@ -15,7 +15,7 @@ from ellipsym.derive.claims.statement import Statement
 from ellipsym.derive.claims.terms import Constant, ModelFunction
 from ellipsym.derive.errors import InputError, NoAnswerError
 from ellipsym.derive.estimators.asymptotics import EstimatorConstants, estimator_constants
-from ellipsym.derive.integrals.quadrature import integrate
+from ellipsym.derive.integrals.quadrature import divergence, integrate
 from ellipsym.derive.models.constants import generator_constants
 from ellipsym.derive.models.model import Model
 from ellipsym.derive.quantity import Quantity
@@ -98,7 +98,9 @@ class Oracle:
         if isinstance(part, mean):
             return self._exact(self.mean(self.unfolded(part.args[0])))
         if isinstance(part, sp.Integral):
-            return self._exact(self._integral(part))
+            if mp.isnan(value := self._integral(part)):
+                raise NoAnswerError("An integral that converges at most conditionally is not computed.")
+            return self._exact(value)
         if part.group == "estimator":
             return self._exact(quantity(self._estimator_constants, part).value)
         return self._exact(generator_constants(self.model, digits=self.digits, numeric=True)[part.key].value)
@@ -143,6 +145,12 @@ class Oracle:
         total = integrate(substitute(function, {Q: t}) * self._weight, self.model.upper, digits=self.digits)
         with mp.workdps(self.digits + 5):
             return total / self._mass
+
+    def diverges(self, function: sp.Expr) -> bool:
+        """Whether E{|function|} is infinite, for a formula in Q alone."""
+        if function.free_symbols != {Q}:
+            return False
+        return divergence(substitute(function, {Q: t}) * self._weight, self.model.upper) != 0
 
     def _integral(self, integral: sp.Integral) -> Any:
         (variable, *ends), x = integral.limits[0], sp.Dummy(real=True)

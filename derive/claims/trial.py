@@ -109,7 +109,10 @@ class Sides:
             return Outcome.AGREE
         if not is_finite(true):
             return Outcome.DIVERGES
-        return Outcome.DIFFER if self.statement.right.is_infinite else Outcome.NO_FORMULA
+        right = self.statement.right
+        has_infinite_branch = any(pair.expr.is_infinite for p in right.atoms(sp.Piecewise) for pair in p.args)
+        claims_infinity = right.is_infinite or (has_infinite_branch and mp.isinf(claimed.flat[0]))
+        return Outcome.DIFFER if claims_infinity else Outcome.NO_FORMULA
 
 
 def _is_size_one(number: np.ndarray) -> bool:

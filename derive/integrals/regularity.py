@@ -6,11 +6,12 @@ from itertools import pairwise
 import mpmath as mp
 import sympy as sp
 
+from ellipsym.derive.algebra.conditions import positive
 from ellipsym.derive.algebra.domain import Case, Domain, UndecidedError
 from ellipsym.derive.algebra.evaluate import evaluate
 from ellipsym.derive.algebra.functions import mixture, substitute, tau
 from ellipsym.derive.integrals.convergence import HIGH, LOW, approach
-from ellipsym.derive.integrals.growth import Analysis
+from ellipsym.derive.integrals.growth import Analysis, Unknown
 from ellipsym.derive.integrals.pieces import SWITCHES, Piece, pieces
 from ellipsym.derive.mellin.tidy import tidy
 from ellipsym.derive.symbols import t
@@ -30,6 +31,19 @@ def negativity(formula: sp.Expr, upper: sp.Expr, lower: sp.Expr = sp.S.Zero) -> 
             fault = "negative" if value == value.real else "not real, so not positive,"
             return f"{fault} at t = {mp.nstr(place, 4)}"
     return None
+
+
+def sign_conditions(formula: sp.Expr, upper: sp.Expr, domain: Domain) -> list[sp.Basic]:
+    """Conditions that a non-negative formula needs: that its leading term at each end is positive."""
+    found = []
+    for end in (LOW, HIGH) if not formula.has(*SWITCHES) else ():
+        with suppress(UndecidedError):
+            coefficient = approach(Piece(sp.S.Zero, upper, formula), end, domain).coefficient
+            if coefficient.is_rational_function() and not coefficient.has(
+                Unknown, sp.AccumBounds, sp.Function
+            ):
+                found.append(positive(coefficient, domain))
+    return [condition for condition in found if isinstance(condition, sp.Rel)]
 
 
 def limit(piece: Piece, end: str, domain: Domain) -> sp.Expr:

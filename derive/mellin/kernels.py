@@ -61,6 +61,7 @@ def _sum_kernel(base: Sum, k: sp.Expr, case: Case) -> Kernel:
     if constant.coefficient < 0:
         raise UndecidedError
     if len(rest) == 1 and first.power == 0 and len(first.exponent) == 1 and first.exponent[0].is_monomial:
+        case.demand_positive(-first.exponent[0].coefficient)
         return Kernel(
             "fermi", (k, first.coefficient), -first.exponent[0].coefficient, first.exponent[0].power
         )

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import permutations
 from math import lcm
 from typing import TypeAlias
 
@@ -140,7 +141,7 @@ class NormalForm:
         if expr == t:
             return Term(power=ONE)
         if expr.is_Mul:
-            return reduce(Term.__mul__, map(self.term, expr.args))
+            return self._cancelled(reduce(Term.__mul__, map(self.term, expr.args)))
         if expr.is_Add:
             return self._product(collect(map(self.term, expr.args)))
         if isinstance(expr, sp.exp):
@@ -151,6 +152,8 @@ class NormalForm:
             return self.term(expr.base) ** expr.exp
         if isinstance(expr, sp.log):
             return self._logarithm(self.term(expr.args[0]))
+        if isinstance(expr, sp.atanh):
+            return self.term(sp.log((1 + expr.args[0]) / (1 - expr.args[0])) / 2)
         if isinstance(expr, HyperbolicFunction):
             return self.term(expr.rewrite(sp.exp))
         if isinstance(expr, sp.besselk) and abs(expr.args[0]) == sp.S.Half:
@@ -205,6 +208,15 @@ class NormalForm:
             result *= Term(sp.S(sign) ** k, factors=((collect(term.times(sign) for term in part), k),))
         return result
 
+    def _cancelled(self, term: Term) -> Term:
+        """Where one base divides another, as 1 + t does 1 - t², the quotient takes the larger one's place."""
+        sums = [(base, k) for base, k in term.factors if isinstance(base, tuple)]
+        for (whole, k), (part, _) in permutations(sums, 2):
+            quotient = _quotient(whole, part)
+            if quotient and (len(quotient) == 2 or k == -dict(sums)[part]):
+                return self._cancelled(term * Term(factors=((whole, -k), (part, k), (quotient, k))))
+        return term
+
     def _rank(self, term: Term) -> tuple:
         """The leader is the term with the largest exponential, and then the lowest power."""
         far = {**self._point, t: sp.Integer(1000)}
@@ -233,6 +245,22 @@ class NormalForm:
                 )
                 parts.append((collect(terms), sp.S(k)))
         return parts
+
+
+def _quotient(whole: Sum, part: Sum) -> Sum | None:
+    """whole/part, if both are polynomials with rational coefficients in one variable, and it is one too."""
+    both = (*whole, *part)
+    is_plain = all(term.coefficient.is_Rational for term in both) and Term() in whole and Term() in part
+    if not is_plain or (variable := _polynomial_variable(both)) is None:
+        return None
+    (unit, degrees), z = variable, sp.Dummy("z")
+    monomials = [term.coefficient * z**degree for term, degree in zip(both, degrees, strict=True)]
+    quotient, rest = sp.div(
+        sp.Poly(sum(monomials[: len(whole)]), z), sp.Poly(sum(monomials[len(whole) :]), z)
+    )
+    if rest or quotient.is_ground:
+        return None
+    return collect((unit ** sp.S(n) if n else Term()).times(c) for (n,), c in quotient.terms())
 
 
 def _is_logarithm(base: Base | None) -> bool:

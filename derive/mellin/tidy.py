@@ -99,6 +99,19 @@ class _Hidden:
             order = expr.args[0]
             shift = (-1) ** order * sp.factorial(order) * sp.Add(*(step ** (-order - 1) for step in steps))
             return self.symbol(polygamma(order, low)) + shift
+        if isinstance(expr, sp.zeta) and (offset := expr.args[-1]).is_Rational and len(expr.args) == 2:
+            s = expr.args[0]
+            if 1 < offset <= LONGEST_SHIFT:
+                return self.rational(sp.zeta(s, offset - 1, evaluate=False) - Power(offset - 1, -s))
+            if offset in (1, sp.S.Half):
+                return self.rational((Power(2, s) - 1 if offset < 1 else 1) * sp.zeta(s))
+        if (
+            isinstance(expr, sp.lerchphi)
+            and (offset := expr.args[2]).is_Rational
+            and 1 < offset <= LONGEST_SHIFT
+        ):
+            z, s, _ = expr.args
+            return self.rational((sp.lerchphi(z, s, offset - 1) - Power(offset - 1, -s)) / z)
         if isinstance(expr, sp.log) and len(primes := _primes(expr.args[0])) and expr.args[0] != primes[0][0]:
             return sp.Add(*(self.rational(k * sp.log(prime)) for prime, k in primes))
         return self.symbol(_tidy_arguments(expr) if not isinstance(expr, sp.Integral) else expr)

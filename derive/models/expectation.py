@@ -18,6 +18,7 @@ from ellipsym.derive.integrals.regularity import jumps
 from ellipsym.derive.limits import within
 from ellipsym.derive.mellin.tidy import ratio, tidy
 from ellipsym.derive.models.model import Model, as_model
+from ellipsym.derive.models.removable import excluded_dims
 from ellipsym.derive.quantity import Quantity, Step
 from ellipsym.derive.reading import read_formula
 from ellipsym.derive.symbols import Q, psi, t
@@ -154,6 +155,8 @@ def finished(model: Model, quantity: Quantity, name: str, symbol: str) -> Quanti
     conditions = (
         essential((*quantity.conditions, *model.existence), model.assumed) if quantity.is_finite else ()
     )
+    if quantity.is_finite and quantity.form == "closed":
+        conditions += excluded_dims(quantity.expr, model.assumed.given(conditions))
     return replace(
         quantity,
         name=name,

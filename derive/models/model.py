@@ -12,12 +12,20 @@ from sympy.logic.boolalg import Boolean
 
 from ellipsym.derive import printing
 from ellipsym.derive.algebra.conditions import essential
-from ellipsym.derive.algebra.domain import DEFAULT_RANGE, Domain, Point, UndecidedError, describe, restated
+from ellipsym.derive.algebra.domain import (
+    DEFAULT_RANGE,
+    Domain,
+    Point,
+    UndecidedError,
+    describe,
+    holds,
+    restated,
+)
 from ellipsym.derive.algebra.evaluate import evaluate
 from ellipsym.derive.algebra.functions import complemented, substitute
 from ellipsym.derive.errors import InputError, suggestion
 from ellipsym.derive.integrals.integral import Integral
-from ellipsym.derive.integrals.regularity import negativity
+from ellipsym.derive.integrals.regularity import negativity, sign_conditions
 from ellipsym.derive.mellin.tidy import ratio
 from ellipsym.derive.models.generator import Generator, read_generator
 from ellipsym.derive.models.score import logarithm, score
@@ -159,13 +167,13 @@ class Model:
     @cached_property
     def mass(self) -> Integral:
         """∫ t^(h-1) g(t) dt, which the real paper's (11) requires to be finite."""
-        return Integral(t ** (self.h - 1) * self.g, self.upper, self.assumed)
+        return Integral(t ** (self.h - 1) * self.g, self.upper, self.assumed.given(self._signs))
 
     @cached_property
     def existence(self) -> tuple[Boolean, ...]:
-        """What the mass, and under a power E{Q}, need in order to be finite, beyond the assumptions."""
+        """What g needs to be positive, and the mass (under a power, E{Q}) to be finite, if not assumed."""
         if self.power is None:
-            return essential(self.mass.conditions, self.assumed)
+            return essential((*self._signs, *self.mass.conditions), self.assumed)
         return essential((*self._unscaled.existence, *self._unscaled.integral(t).conditions), self.assumed)
 
     @cached_property
@@ -230,10 +238,18 @@ class Model:
             return [(at, negativity(substitute(self.g, at), substitute(self.upper, at))) for at in points]
         return []
 
+    @cached_property
+    def _signs(self) -> list[Boolean]:
+        if self.power is not None:
+            return self._unscaled._signs
+        is_ever_negative = any(fault for _, fault in self._negativities)
+        return sign_conditions(self.g, self.upper, self.assumed) if is_ever_negative else []
+
     @property
     def negative_at(self) -> Point | None:
-        """Values of the free symbols that make g negative somewhere, if any were met."""
-        return next((point for point, fault in self._negativities if fault), None)
+        """Values that meet the conditions and still make g negative somewhere, if any were met."""
+        faulty = (point for point, fault in self._negativities if fault)
+        return next((point for point in faulty if all(holds(c, point) for c in self._signs)), None)
 
     def _validated(self) -> "Model":
         if self.power is not None:

@@ -36,7 +36,14 @@ def derivative(expr: sp.Expr) -> sp.Expr:
         lambda part: isinstance(part, sp.Min | sp.Max | sp.Abs | sp.sign | sp.Heaviside) and part.has(t),
         _as_piecewise,
     )
-    return switched.diff(t)
+    # SymPy's slope of tanh, 1 - tanh², cancels to nothing far out.
+    slope = switched.replace(sp.tanh, _tanh).replace(sp.coth, lambda z: 1 / _tanh(z)).diff(t)
+    return slope.replace(_tanh, sp.tanh)
+
+
+class _tanh(sp.Function):
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return sp.cosh(self.args[0]) ** -2
 
 
 def _as_piecewise(switch: sp.Expr) -> sp.Expr:

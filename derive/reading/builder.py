@@ -245,7 +245,7 @@ class Builder:
         try:
             return sp.Integral(self.argument(node.parts[0]), (variable, *ends))
         finally:
-            self.symbols = outer
+            self.symbols = {key: value for key, value in self.symbols.items() if key != name} | outer
 
     def condition(self, node: Node, *, evaluate: bool = False) -> sp.Basic:
         node = node.ungrouped

@@ -117,6 +117,17 @@ class MatrixBuilder(Builder):
         spelt = Node("number" if size.isdecimal() else "name", node.place, size)
         return _SIZED[stem](self.argument(node.index or spelt))
 
+    def sum(self, node: Node) -> Any:
+        """A bare I beside K, as in I + K, has K's size."""
+        signed = [part.parts[0] if part.kind == "negative" else part for part in node.parts]
+        terms = [self.value(part) for part in node.parts]
+        if sizes := [
+            term.args[0] for term in (*terms, *(-term for term in terms)) if isinstance(term, commutation)
+        ]:
+            square = {eye(N): eye(sizes[0] ** 2)}
+            terms = [t.xreplace(square) if p.text == "I" else t for t, p in zip(terms, signed, strict=True)]
+        return sp.Add(*terms)
+
     def factor(self, node: Node) -> Any:
         is_sized = self.reads_matrices and node.text.partition("_")[0] in _SIZED
         return self.name(node) if is_sized else super().factor(node)

@@ -224,6 +224,10 @@ class Parser:
     def named(self) -> Node:
         token = self.pending.pop()
         name = token.text
+        if name.endswith("_") and self.next.text in BRACKETS:
+            index = joined("tuple", list(self.bracketed()) or [Node("name", token.place, "")])
+            spelling = "".join(part.text or part.kind for part in index.walk())
+            return self.applied(Node("name", token.place, name + spelling, index=index))
         while self.accept("'"):
             name += "'"
         return self.applied(Node("name", token.place, name))

@@ -85,7 +85,7 @@ def _domain(model: Model) -> Text:
         if symbol.is_positive or not any(condition.has(symbol) for condition in stated)
     ]
     assumed = prose("Throughout, {ranges}. ", ranges=listed([*ranges, *stated])) if ranges or stated else ""
-    needed = prose("The density can be normalised if {needs}. ", needs=listed(model.existence))
+    needed = prose("The density exists if {needs}. ", needs=listed(model.existence))
     return [assumed, needed if model.existence else ""]
 
 

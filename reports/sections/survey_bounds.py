@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ellipsym.derive.bounds.scatter_names import named_correlation
 from ellipsym.derive.derivation import Derivation
+from ellipsym.derive.models.removable import is_exclusion
 from ellipsym.numerics.survey.sweep import Survey
 from ellipsym.reports.document import (
     Block,
@@ -65,8 +66,10 @@ def bounds_section(general: Derivation, survey: Survey) -> Section:
 
 def _validity(general: Derivation) -> Paragraph:
     shape, location = general.generator["E_Q2psi2"], general.generator["E_Qpsi2"]
-    needs = [each for each in shape.conditions if each not in general.model.existence]
-    more = [each for each in location.conditions if each not in (*shape.conditions, *general.model.existence)]
+    needs, more = (
+        [c for c in own if c not in (*earlier, *general.model.existence) and not is_exclusion(c)]
+        for own, earlier in ((shape.conditions, ()), (location.conditions, shape.conditions))
+    )
     words: list[Text] = [
         prose(r"The bounds hold where $g$ is continuous and $\mathrm{E}\{Q^2\psi(Q)^2\}$ is finite"),
         [", which needs ", listed(needs)] if needs else "",

@@ -16,6 +16,9 @@ def judged(matrix, equals, **keys):
     ("matrix", "equals", "keys"),
     [
         (r"$\mathrm{vec}(ABC)$", r"$C^T \otimes A \, \mathrm{vec}(B)$", {}),
+        ("tr(I_{N^2})", "N^2", {}),
+        ("(I + K)*vec(Sigma)", "2*vec(Sigma)", {}),
+        ("E{u*u^T}", "I/N", {"assume": "N > 4"}),
         ("K*vec(A)", "vec(A^T)", {"complex": True}),
         (r"$\mathbf{K}_N(A \otimes B)\mathbf{K}_N$", r"$B \otimes A$", {}),
         ("D*vecs(S)", "vec(S)", {"matrices": {"S": "symmetric"}}),
@@ -107,3 +110,15 @@ def test_an_expectation_out_of_reach_is_undecided():
 def test_refused(matrix, equals, cause):
     with pytest.raises(es.InputError, match=cause):
         judged(matrix, equals)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "equals", "keys"),
+    [
+        ("E{x}", "mu", {"generator": "cauchy"}),
+        ("Cov(x)", "Sigma", {"generator": "student", "assume": "lambda < 2"}),
+        ("Cov(x)", "Min(lambda, 30)/(eta*(lambda-2))*Sigma", {"generator": "student"}),
+    ],
+)
+def test_a_missing_moment_or_a_false_branch_is_refuted(matrix, equals, keys):
+    assert judged(matrix, equals, dims=[2], **keys).verdict == "refuted"

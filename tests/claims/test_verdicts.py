@@ -195,3 +195,20 @@ def test_psi_at_a_parameter_is_never_guessed():
         judged(**claim)
     assert judged(**claim, notation={"psi(s)": "digamma(s)"}).verdict == "proved"
     assert judged(generator="gaussian", expression="psi(x)", equals="-1/2").holds
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        ({"expression": "Integral(exp(-a*x), (x, 0, oo))", "equals": "1/a"}, "confirmed"),
+        ({"expression": "Integral(sin(t)/t, (t, 0, oo))", "equals": "pi/2"}, "undecided"),
+        (MEAN | {"equals": f"Piecewise(({MEAN['equals']}, lambda > 2.001), (oo, True))"}, "refuted"),
+        (
+            {"generator": "student", "assume": "2 < lambda < 4", "expression": "Var(Q)", "equals": "N"},
+            "refuted",
+        ),
+        ({"expression": "2*gamma(N/2)", "equals": "(N - 2)*gamma(N/2 - 1)"}, "proved"),
+    ],
+)
+def test_integrals_infinities_and_removable_poles(claim, verdict):
+    assert judged(**claim).verdict == verdict

@@ -57,6 +57,10 @@ CLASSES = [
     ("exp(-(1+t)**1.5)", lambda t: np.exp(-((1 + t) ** 1.5)), {}, None),
     ("1/(1+cosh(t))", lambda t: 2 * np.exp(-t) / (1 + np.exp(-t)) ** 2, {}, None),
     ("exp(-1/(1-t))", lambda t: np.exp(-1 / (1 - t)), {}, 1),
+    ("tanh(t/2)/sinh(t)", lambda t: 2 * np.exp(-t) / (1 + np.exp(-t)) ** 2, {}, None),
+    ("(1-t**2)**k/(1+t)**k", lambda t: (1 - t) ** 3.5, {"k": 3.5}, 1),
+    ("exp(-k*atanh(t))", lambda t: ((1 - t) / (1 + t)) ** 3.5, {"k": 7}, 1),
+    ("exp(-a*t)-exp(-b*t)", lambda t: np.exp(-t) - np.exp(-1.7 * t), {"a": 1, "b": 1.7}, None),
     ("(1-t)**k*exp(-t)", lambda t: (1 - t) ** 3.5 * np.exp(-t), {"k": 3.5}, 1),
     ("(-log(t))**k", lambda t: (-np.log(t)) ** 3.5, {"k": 3.5}, 1),
     ("Max(0,1-t)**k", lambda t: (1 - t) ** 3.5, {"k": 3.5}, 1),
@@ -133,7 +137,7 @@ def test_tidy_shifts_gammas_and_gathers_powers():
 
 
 def test_cancellation_in_the_score_adds_no_condition():
-    assert es.expectation(es.model("t/(exp(t)-1)"), "Q*psi**2").conditions == ()
+    assert es.expectation(es.model("t/(exp(t)-1)"), "(Q*psi)**2").conditions == ()
 
 
 def test_a_beta_prime_texture_has_its_textbook_mean():
@@ -145,3 +149,16 @@ def test_a_beta_prime_texture_has_its_textbook_mean():
 def test_a_sum_whose_symbols_cancel_is_tidied():
     assert tidy(gamma(s) * (b * (N + 1) - b * N - b + 3)) == 3 * gamma(s)
     assert es.derivation("gaussian").generator["E_Q"].expr == N
+
+
+def test_a_generator_that_can_be_negative_states_when_it_is_not():
+    assert list(map(str, constants("exp(-a*t) - exp(-b*t)")["E_Q2psi2"].conditions)) == ["b > a"]
+
+
+def test_a_dimension_where_only_the_formula_fails_is_excluded():
+    """At N = 2 the formula holds (N - 2) ζ(N/2). The value is by quadrature."""
+    general = es.expectation("t/(exp(t) - 1)", "Q*psi**2")
+    assert general.conditions == (sp.Ne(N, 2),)
+    assert np.isnan(float(evaluate(general.expr, {N: 2})))
+    special = es.expectation(es.model("t/(exp(t) - 1)", dim=2), "Q*psi**2")
+    assert float(special) == pytest.approx(0.696036449073, rel=1e-10)

@@ -108,7 +108,7 @@ def test_huge_powers_and_numeric_integrals_print_without_being_worked_out():
 
 
 def test_values_that_make_the_generator_negative_are_named(ellipsym):
-    assert ellipsym("derive", "exp(-t)*(1+(1-c)*t)", "--dim", 2, "--json").json["negative_at"]["c"] > 1
+    assert ellipsym("derive", "exp(-t)*(1-c*t+t^2)", "--dim", 2, "--json").json["negative_at"]["c"] > 2
 
 
 COMMAND = [sys.executable, "-c", "from ellipsym.cli import main; main()"]

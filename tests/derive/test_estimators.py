@@ -146,3 +146,9 @@ def test_sigma_is_sought_on_every_branch_of_a_piecewise_weight():
 
 def test_a_weight_with_a_free_constant_is_not_refused():
     assert constants("Min(1,c/t)", "gaussian", dim=8)["sigma"].form == "implicit"
+
+
+def test_a_saturating_weight_does_not_cancel_far_out():
+    """The value is by a quadrature written apart from the engine."""
+    model = es.model("student", dim=4, values={"lambda": 3, "eta": 1})
+    assert float(es.derivation(model, "2*N*tanh(t/N)/t").estimator["sigma1"]) == pytest.approx(1.338768834327)
