@@ -7,6 +7,8 @@ several turns, in processor time on one core; the two-core figure is in wall tim
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import numpy as np
 from statsmodels.robust.covariance import cov_tyler
@@ -99,13 +101,23 @@ def complex_paper():
     report("one fit", *least_times(lambda: trial.fit(draws), peer) / 40, 10)
 
 
+def five_estimators(runs, jobs=1):
+    es.simulate(STUDENT, 24, FIVE, **PAPER, runs=runs, jobs=jobs)
+
+
 def scaling():
+    """Two processes that share nothing show what the machine's second core can give."""
     print("The five estimators, by es.simulate")
-    steps = [
-        lambda jobs=jobs: es.simulate(STUDENT, 24, FIVE, **PAPER, runs=10**6, jobs=jobs) for jobs in (1, 2)
-    ]
-    one, two = least_times(*steps, clock=time.perf_counter, turns=2)
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        one, two, apart = least_times(
+            lambda: five_estimators(10**6),
+            lambda: five_estimators(10**6, jobs=2),
+            lambda: list(pool.map(five_estimators, [10**6 // 2] * 2)),
+            clock=time.perf_counter,
+            turns=4,
+        )
     print(f"  10⁶ runs: {one:.2f} s on one core, {two:.2f} s on two, ratio {one / two:.2f} (target 1.8)")
+    print(f"  two separate processes with half the runs each: ratio {one / apart:.2f}")
     for runs in (50_000, 1_000_000):
         peak = subprocess.check_output([sys.executable, "-c", MEMORY_PROBE, str(runs), *FIVE], text=True)
         print(f"  peak memory at {runs} runs: {float(peak):.0f} MB (target: flat, and under 500)")

@@ -152,7 +152,7 @@ class Model:
         upper = self.put_in(self.generator.upper)
         return upper if upper == sp.oo else upper * self.scale
 
-    @property
+    @cached_property
     def sampler(self) -> sp.Expr | None:
         return None if self.generator.sampler is None else self.scale * self.put_in(self.generator.sampler)
 

@@ -42,10 +42,12 @@ class Trial:
         self.stream = zlib.crc32(repr((sorted(point.values.items()), point.samples)).encode())
         self._places = np.flatnonzero(np.ones((dim, dim)) if model.is_complex else np.tri(dim))
         self._entries = point.samples * dim
+        sizes = {("", "location"): self.frame, ("", "shape"): self.shape}
+        sizes |= {(name, "scatter"): limit for name, limit in self.limits.items()}
+        self._units = {key: float(abs(size).max()) for key, size in sizes.items()}
 
     def unit(self, name: str, part: str) -> float:
-        size = {"location": self.frame, "shape": self.shape}[part] if part != "scatter" else self.limits[name]
-        return float(abs(size).max())
+        return self._units[name if part == "scatter" else "", part]
 
     def chunks(self) -> Iterator["Chunk"]:
         count = self.chunk_count
