@@ -12,6 +12,7 @@ import time
 from collections import Counter
 
 from ellipsym.derive.errors import InputError
+from ellipsym.derive.printing import text
 from ellipsym.derive.reading import interpret, read_condition, read_formula
 from ellipsym.derive.reading.functions import FUNCTIONS, SPECIAL_FORMS
 from ellipsym.derive.reading.matrices import MatrixBuilder, MatrixName
@@ -111,7 +112,7 @@ def read_matrix(source):
 def outcome(reader, source):
     """'read' or 'refused'. Any other exception is a fault, and is let through."""
     try:
-        str(reader(source))
+        text(reader(source))
     except InputError:
         return "refused"
     return "read"
