@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice, takewhile
 
@@ -222,6 +223,16 @@ class Judge:
         trials = map(self.sides.trial, islice(hopeful, SIMPLE_ATTEMPTS))
         return next((simple for simple in trials if simple.outcome is trial.outcome), trial)
 
+    def _has_value_beyond(self, condition: sp.Basic) -> bool:
+        """A 0 does not count, as an efficiency is 0 where a variance diverges."""
+        if not condition.args or self.statement.kinds is not None:
+            return False
+        for point in points.where(self.domain, points.negated(condition)):
+            with suppress(NoAnswerError):
+                true = self.sides.true_value(point, PROOF_DIGITS)
+                return is_finite(true) and bool(true.any())
+        return False
+
     def _refuted(self, wrong: Trial) -> Verdict:
         if not self.explains:
             return self._found("refuted", "")
@@ -232,7 +243,11 @@ class Judge:
                 "undecided", f"Our formula and quadrature disagree at {describe(wrong.point)}."
             )
         slip, mended = likely_slip(self.sides, wrong, self.left, self.right, _holds)
-        is_informative = self.left.is_derived and (self.statement.model or self.statement.limit)
+        # The engine's formula for one branch is not the right formula, nor its range a need of the claim.
+        branches = [condition for condition in self.needed if self._has_value_beyond(condition)]
+        self.needed = tuple(condition for condition in self.needed if condition not in branches)
+        has_formula = self.left.is_derived and not branches
+        is_informative = has_formula and (self.statement.model or self.statement.limit)
         return replace(
             self._found("refuted", "The two sides differ."),
             counterexample=counterexample(wrong, self.sides),

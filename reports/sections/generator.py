@@ -98,7 +98,7 @@ def results_section(
     blocks: list[Block] = [
         paragraph(r"The normaliser, the score $\psi = g'/g$ and the density of $Q$ are"),
         *statements((constants[name] for name in ("normaliser", "psi", "density")), model),
-        Paragraph("The moments, each with any condition under which it is finite, are"),
+        Paragraph("The moments, each with any condition that it needs, are"),
         *statements(moments, model),
         *special_functions(each.expr for each in (*constants.values(), *general.expectations)),
         *([] if general.irregularity else _information_constants(general)),
