@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from ellipsym.derive.errors import InputError
+from ellipsym.derive.settings import as_list
 from ellipsym.derive.toml_file import TomlFile
 
 MAX_CLAIMS = 2000
@@ -18,10 +19,6 @@ _DEFINITION = re.compile(
     r"\\(?P<how>(?:re)?newcommand|providecommand|def|DeclareMathOperator)\*?\s*\{?\s*(?P<name>\\[A-Za-z]+)\s*\}?"
     r"\s*(?:\[[0-9]\]|(?:#[0-9])*)\s*\{"
 )
-
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
 
 
 #: Text, a number or, from Python, a SymPy expression. The reader refuses anything else.
@@ -40,7 +37,7 @@ class Setting(BaseModel):
     dim: int | None = Field(None, ge=1)
     values: dict[str, Formula] = {}
     power: Formula = None
-    assume: Annotated[list[Formula], BeforeValidator(_listed)] = []
+    assume: Annotated[list[Formula], BeforeValidator(as_list)] = []
     estimator: str | None = None
     location_weight: str | None = None
     notation: dict[str, Formula] = {}
@@ -122,7 +119,7 @@ class Entry:
 
     def located(self, error: InputError) -> InputError:
         """With the line of the key at fault, in the claim or among the defaults."""
-        key, table = getattr(error, "key", ""), _listed(_folded(self.file.data)["claim"])[self.position]
+        key, table = getattr(error, "key", ""), as_list(_folded(self.file.data)["claim"])[self.position]
         is_default = key in _folded(self.file.data) and key not in _folded(table)
         own = ["claim", self.position, *[key] * (key in _folded(table))]
         return self.file.error([key] if is_default else own, str(error))
@@ -143,7 +140,7 @@ def read_claims(path: Path) -> ClaimsFile:
     """The file's claims. A malformed one is kept as its error, so that the others still get verdicts."""
     file = TomlFile.read(path)
     contents = file.checked(file.data, _Contents)
-    tables = _listed(contents.claim)
+    tables = as_list(contents.claim)
     if not 0 < len(tables) <= MAX_CLAIMS:
         raise InputError(f"{path} must hold 1 to {MAX_CLAIMS} claims, each under a [[claim]] line.")
     entries = tuple(_entry(file, position, table, contents) for position, table in enumerate(tables))

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain, islice, takewhile
 
 import numpy as np
@@ -62,7 +63,7 @@ class Judge:
     def verdict(self) -> Verdict:
         if self.statement.kinds is not None:
             wrong = self._first_wrong(self._matrix_points())
-            return self._refuted(wrong) if wrong else self._without_counterexample(len(self._dims()))
+            return self._refuted(wrong) if wrong else self._without_counterexample(len(self._dims))
         ordinary = self.finite.points(ORDINARY_POINTS) or self.domain.points(ORDINARY_POINTS)
         outside = [p for c in self.needed if c.args for p in points.where(self.domain, points.negated(c))]
         if wrong := self._first_wrong([*ordinary[:POINTS_BEHIND_A_PROOF], *outside], PROOF_DIGITS):
@@ -84,6 +85,7 @@ class Judge:
             return self._found("undecided", f"It may fail at {where}. {unsettled[0].failure}")
         return self._without_counterexample(len({tuple(point.items()) for point in ordinary}))
 
+    @cached_property
     def _dims(self) -> list[Domain]:
         """The domain at each dimension of a matrix claim that it admits."""
         dims = self.statement.dims
@@ -95,13 +97,12 @@ class Judge:
 
     def _matrix_points(self) -> Iterator[Point]:
         """At each dimension, points until one is finite. Then each branch, and heavy tails."""
-        domains = self._dims()
-        for seed, domain in enumerate(domains):
+        for seed, domain in enumerate(self._dims):
             for point in domain.points(ORDINARY_POINTS, seed):
                 yield point
                 if self.trials and self.trials[-1].outcome is not Outcome.DIVERGES:
                     break
-        for domain in domains[:1]:
+        for domain in self._dims[:1]:
             yield from points.around_switches(domain, (self.statement.left, self.statement.right))
             yield from points.spread(domain, points.SMALL, 1)
 
@@ -112,7 +113,8 @@ class Judge:
 
     def _telling(self) -> list[Point]:
         sides = (self.left.expr, self.right.expr)
-        switches = [p for domain in (self.domain, self.finite) for p in points.around_switches(domain, sides)]
+        domains = dict.fromkeys((self.domain, self.finite))
+        switches = [p for domain in domains for p in points.around_switches(domain, sides)]
         return switches + (within(SCREENING_SECONDS, self._suspects) or [])
 
     def _suspects(self) -> list[Point]:

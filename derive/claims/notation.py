@@ -84,13 +84,13 @@ class ClaimBuilder(MatrixBuilder):
         return value
 
     def name(self, node: Node) -> Any:
-        if node.text.endswith("'") and (matrix := self.primed(node)) is not None:
+        if (matrix := self.primed(node)) is not None:
             return matrix
         psi = self.known("psi")
         return psi(Q) if isinstance(psi, sp.Lambda) and self.known(node.text) == psi else super().name(node)
 
     def factor(self, node: Node) -> Any:
-        return self.name(node) if self.primed(node) is not None else super().factor(node)
+        return super().factor(node) if (matrix := self.primed(node)) is None else matrix
 
     def primed(self, node: Node) -> Any:
         """The transpose, if `node` is a matrix's name with a prime, and else None."""
@@ -133,7 +133,8 @@ class ClaimBuilder(MatrixBuilder):
     def statistic(self, name: str, arguments: tuple[Node, ...]) -> Any:
         if name in ("Pr", "P"):
             return mean(sp.Piecewise((1, self.condition(arguments[0], evaluate=True)), (0, True)))
-        first, second = self.value(arguments[0]), self.value(arguments[-1])
+        values = list(map(self.value, arguments))
+        first, second = values[0], values[-1]
         if name in MEANS:
             return mean(first)
         if second.is_commutative:

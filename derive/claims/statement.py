@@ -105,7 +105,7 @@ def read_statement(claim: Claim) -> Statement:
     kinds = DEFAULT_KINDS | claim.matrices if subject == "matrix" else None
     with _reading("notation"):
         builder = ClaimBuilder(claim, _names(claim, family, tuning, assumed, kinds))
-    builder.parameters |= set(family.symbols.values()) - {t} if family else set()
+    builder.parameters |= set(family.symbols.values()) if family else set()
     with _reading(subject):
         left = _left(claim, subject, builder)
     with _reading("limit"):

@@ -229,9 +229,7 @@ class NormalForm:
             return [(monic, ONE)]
         unit, degrees = variable
         z = sp.Dummy("z")
-        polynomial = sp.Add(
-            *(term.coefficient * z**degree for term, degree in zip(monic, degrees, strict=True))
-        )
+        polynomial = _as_polynomial(monic, degrees, z)
         if not polynomial.is_rational_function() or polynomial.has(Power):
             return [(monic, ONE)]
         factors = sp.factor_list(sp.together(polynomial).as_numer_denom()[0])[1]
@@ -239,11 +237,7 @@ class NormalForm:
         for factor, k in factors:
             if factor.has(z):
                 coefficients = sp.Poly(factor, z).all_coeffs()[::-1]
-                terms = (
-                    (unit ** sp.S(n) if n else Term()).times(tidy(c / coefficients[0]))
-                    for n, c in enumerate(coefficients)
-                )
-                parts.append((collect(terms), sp.S(k)))
+                parts.append((_as_sum([tidy(c / coefficients[0]) for c in coefficients], unit), sp.S(k)))
         return parts
 
 
@@ -254,13 +248,21 @@ def _quotient(whole: Sum, part: Sum) -> Sum | None:
     if not is_plain or (variable := _polynomial_variable(both)) is None:
         return None
     (unit, degrees), z = variable, sp.Dummy("z")
-    monomials = [term.coefficient * z**degree for term, degree in zip(both, degrees, strict=True)]
-    quotient, rest = sp.div(
-        sp.Poly(sum(monomials[: len(whole)]), z), sp.Poly(sum(monomials[len(whole) :]), z)
+    above, below = (
+        _as_polynomial(whole, degrees[: len(whole)], z),
+        _as_polynomial(part, degrees[len(whole) :], z),
     )
-    if rest or quotient.is_ground:
-        return None
-    return collect((unit ** sp.S(n) if n else Term()).times(c) for (n,), c in quotient.terms())
+    quotient, rest = sp.div(sp.Poly(above, z), sp.Poly(below, z))
+    return None if rest or quotient.is_ground else _as_sum(quotient.all_coeffs()[::-1], unit)
+
+
+def _as_polynomial(terms: Sum, degrees: list[int], z: sp.Symbol) -> sp.Expr:
+    return sp.Add(*(term.coefficient * z**degree for term, degree in zip(terms, degrees, strict=True)))
+
+
+def _as_sum(coefficients: list[sp.Expr], unit: Term) -> Sum:
+    """The polynomial in `unit` with these coefficients, the constant first."""
+    return collect((unit ** sp.S(n) if n else Term()).times(c) for n, c in enumerate(coefficients))
 
 
 def _is_logarithm(base: Base | None) -> bool:

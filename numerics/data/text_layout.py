@@ -91,12 +91,7 @@ def find_layout(lines: list[Line], name: str) -> Layout:
             )
     if header is None:
         require_unsplit(rows[start:], rows[start - 1] if start else [], separator, name)
-    numbers = [[cell if _is_number(cell) else "" for cell in row] for row in rows[start:]]
-    points, commas = (sum(mark in cell for row in numbers for cell in row) for mark in ".,")
-    decimal = "," if commas > points else "."
-    if not (points and commas):
-        require_no_thousands(numbers, decimal, separator, name)
-    return Layout(separator, decimal, header, width, start, titles)
+    return Layout(separator, _decimal_mark(rows[start:], separator, name), header, width, start, titles)
 
 
 def split(text: str, separator: str) -> list[str]:
@@ -163,3 +158,12 @@ def _short_header(names: list[str], rows: list[list[str]], first: Line, name: st
     if is_labelled and len(set(labels)) == len(labels):
         return ["", *names]
     return None
+
+
+def _decimal_mark(rows: list[list[str]], separator: str, name: str) -> str:
+    numbers = [[cell if _is_number(cell) else "" for cell in row] for row in rows]
+    points, commas = (sum(mark in cell for row in numbers for cell in row) for mark in ".,")
+    decimal = "," if commas > points else "."
+    if not (points and commas):
+        require_no_thousands(numbers, decimal, separator, name)
+    return decimal

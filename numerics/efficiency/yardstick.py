@@ -19,9 +19,9 @@ from ellipsym.derive.models.constants import irregularity
 from ellipsym.derive.models.model import Model
 from ellipsym.derive.models.score import derivative
 from ellipsym.derive.symbols import t
-from ellipsym.numerics.fitting.weights import NumericWeights
+from ellipsym.numerics.fitting.weights import NumericWeights, in_t
 from ellipsym.numerics.floats import axis
-from ellipsym.numerics.floats.gateway import Formula, lambdify
+from ellipsym.numerics.floats.gateway import lambdify
 from ellipsym.numerics.laws.radial import RadialLaw
 
 _MEANS = {"E_phi": theorem.phi, "E_phi2": theorem.phi**2, "alpha": theorem.ALPHA_INTEGRAND}
@@ -51,7 +51,7 @@ class Yardstick:
     def constants(self, weights: Weights, sigma: float | None = None) -> dict[str, float]:
         """sigma, sigma1, sigma2 and location_variance; or sigma alone, if it is 0 (E{φ} diverges) or NaN."""
         numeric = NumericWeights(weights, int(self.model.N))
-        switches = _in_t(weights, axis.switches(sp.Tuple(weights.scatter, weights.location), t))
+        switches = in_t(weights, axis.switches(sp.Tuple(weights.scatter, weights.location), t))
         breaks = axis.from_axis(axis.zeros(switches, np.inf), np.inf)
         sigma = sigma or (1.0 if weights.scale_free else self._sigma(numeric, breaks))
         if not 0 < sigma < np.inf:
@@ -62,8 +62,8 @@ class Yardstick:
         means = _MEANS | _BY_PARTS
         if irregularity(self.model):
             means = _MEANS | self._derivative_means(weights, numeric)
-            sources["t_dphi"] = _in_t(weights, t * derivative(t * weights.scatter))
-            sources["du1"] = _in_t(weights, derivative(weights.location))
+            sources["t_dphi"] = in_t(weights, t * derivative(t * weights.scatter))
+            sources["du1"] = in_t(weights, derivative(weights.location))
 
         def mean(integrand: sp.Expr) -> float:
             used = {symbol.name for symbol in integrand.free_symbols} & set(sources)
@@ -147,11 +147,6 @@ class Yardstick:
             return self._law.expect(lambda q: weights.phi(sigma * q) - weights.dim, breaks / sigma)
 
         return float(np.exp(_rising_root(excess, start)))
-
-
-def _in_t(weights: Weights, formula: Formula) -> Callable[[np.ndarray], np.ndarray]:
-    function, values = lambdify([t, *weights.values], formula), list(map(float, weights.values.values()))
-    return lambda distances: function(distances, *values)
 
 
 def _rising_root(function: Callable[[float], float], start: float) -> float:

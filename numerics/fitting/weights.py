@@ -1,5 +1,6 @@
 """An estimator's weights as NumPy functions of the squared distance."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -9,11 +10,17 @@ from ellipsym.derive.errors import InputError
 from ellipsym.derive.estimators.weights import Weights
 from ellipsym.derive.symbols import t
 from ellipsym.numerics.floats import axis
-from ellipsym.numerics.floats.gateway import lambdify
+from ellipsym.numerics.floats.gateway import Formula, lambdify
 
 #: A sample at the centre is weighted as one at this distance, since a weight such as N/t has no value at 0.
 NEAREST = 1e-200
 SCAN = np.geomspace(1e-150, 1e150, 6001)
+
+
+def in_t(weights: Weights, formula: Formula) -> Callable[[np.ndarray], np.ndarray]:
+    """A formula in t and the weights' own constants, as a function of t alone."""
+    function, values = lambdify([t, *weights.values], formula), list(map(float, weights.values.values()))
+    return lambda distances: function(distances, *values)
 
 
 class NumericWeights:
@@ -22,10 +29,7 @@ class NumericWeights:
     def __init__(self, weights: Weights, dim: int, upper: float = np.inf) -> None:
         self.symbolic, self.dim, self.upper = weights, dim, upper
         self.scale_free, self.rescales = weights.scale_free, weights.rescales
-        self._values = [float(value) for value in weights.values.values()]
-        self._scatter, self._location = (
-            lambdify([t, *weights.values], formula) for formula in (weights.scatter, weights.location)
-        )
+        self._scatter, self._location = in_t(weights, weights.scatter), in_t(weights, weights.location)
         #: Whether u₁ ∝ 1/√t, which makes the location a spatial median.
         self.is_median = not sp.powsimp((weights.location * sp.sqrt(t)).subs(weights.values)).has(t)
 
@@ -42,10 +46,10 @@ class NumericWeights:
             raise InputError("This location weight has no solution: it must be positive for some samples.")
 
     def scatter(self, distances: np.ndarray) -> np.ndarray:
-        return self._scatter(np.maximum(distances, NEAREST), *self._values)
+        return self._scatter(np.maximum(distances, NEAREST))
 
     def location(self, distances: np.ndarray) -> np.ndarray:
-        return self._location(np.maximum(distances, NEAREST), *self._values)
+        return self._location(np.maximum(distances, NEAREST))
 
     def phi(self, distances: np.ndarray) -> np.ndarray:
         return distances * self.scatter(distances)
@@ -60,8 +64,8 @@ class NumericWeights:
     def slopes(self, distances: np.ndarray) -> list[np.ndarray]:
         """t φ'(t) and t u₁'(t), between any jumps."""
         formulas = (t * self.symbolic.scatter, self.symbolic.location)
-        slopes = (lambdify([t, *self.symbolic.values], t * formula.diff(t)) for formula in formulas)
-        return [slope(np.maximum(distances, NEAREST), *self._values) for slope in slopes]
+        slopes = (in_t(self.symbolic, t * formula.diff(t)) for formula in formulas)
+        return [slope(np.maximum(distances, NEAREST)) for slope in slopes]
 
     @cached_property
     def is_bounded(self) -> bool:
@@ -73,8 +77,7 @@ class NumericWeights:
     def jumps(self) -> bool:
         """Whether either weight is discontinuous."""
         switches = axis.switches(sp.Tuple(self.symbolic.scatter, self.symbolic.location), t)
-        function = lambdify([t, *self.symbolic.values], switches)
-        breaks = np.exp(axis.zeros(lambda distances: function(distances, *self._values), np.inf))
+        breaks = np.exp(axis.zeros(in_t(self.symbolic, switches), np.inf))
         sides = np.outer(breaks[breaks < self.upper * (1 - 1e-6)], [1 - 1e-9, 1 + 1e-9])
         steps = (np.abs(np.diff(weight(sides))) for weight in (self.scatter, self.location))
         return any((step > 1e-6 * self.dim / self.typical_distance).any() for step in steps)

@@ -7,8 +7,7 @@ import numpy as np
 from llvmlite import binding
 
 from ellipsym.derive.estimators.weights import Weights
-from ellipsym.derive.symbols import t
-from ellipsym.numerics.floats.gateway import lambdify
+from ellipsym.numerics.fitting.weights import in_t
 from ellipsym.numerics.kernels.compiling import kernel
 from ellipsym.numerics.kernels.formula import Translator
 from ellipsym.numerics.kernels.iteration import Design, Scale
@@ -38,7 +37,7 @@ def serves(weights: Weights, dim: int, is_complex: bool) -> bool:
     if dim > MAX_DIM[is_complex]:
         return False
     grid = np.geomspace(1e-12, 1e12, 1001)
-    phi = grid * lambdify([t, *weights.values], weights.scatter)(grid, *map(float, weights.values.values()))
+    phi = grid * in_t(weights, weights.scatter)(grid)
     return bool(np.isrealobj(phi) and np.all(phi > 0) and np.all(phi[1:] >= phi[:-1] * (1 - 1e-9)))
 
 

@@ -8,11 +8,8 @@ from pydantic import BaseModel, BeforeValidator
 from ellipsym.derive.bounds.scatter_names import named_correlation
 from ellipsym.derive.errors import InputError
 from ellipsym.derive.models.model import model
+from ellipsym.derive.settings import as_list, fixed_and_swept
 from ellipsym.derive.toml_file import read_toml
-
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
 
 
 def _number_or_text(value: Any) -> Any:
@@ -29,7 +26,7 @@ def _whole(value: Any) -> Any:
 
 Value = Annotated[Any, BeforeValidator(_number_or_text)]
 Whole = Annotated[int, BeforeValidator(_whole)]
-Texts = Annotated[list[str], BeforeValidator(_as_list)]
+Texts = Annotated[list[str], BeforeValidator(as_list)]
 
 
 class StudyFile(BaseModel):
@@ -38,10 +35,10 @@ class StudyFile(BaseModel):
     dim: Whole | None = None
     complex: bool = False
     support: Value = None
-    values: dict[str, Annotated[list[Value], BeforeValidator(_as_list)]] = {}
+    values: dict[str, Annotated[list[Value], BeforeValidator(as_list)]] = {}
     assume: Texts = []
     power: Value = None
-    samples: Annotated[list[Whole], BeforeValidator(_as_list)]
+    samples: Annotated[list[Whole], BeforeValidator(as_list)]
     scatter: str | list[list[Value]] | None = None
     constraint: str = "trace"
     unknown: Texts = []
@@ -57,10 +54,10 @@ MODEL_KEYS = {"generator", "dim", "complex", "support", "assume", "power"}
 def study_arguments(values: dict[str, list[Any]], **settings: Any) -> dict[str, Any]:
     """`simulate`'s arguments from flat settings, in which a parameter with several values is swept."""
     given = {key: setting for key, setting in settings.items() if setting is not None}
-    fixed = {name: listed[0] for name, listed in values.items() if len(listed) == 1}
+    fixed, sweep = fixed_and_swept(values)
     return {
         "model": model(values=fixed, **{key: given[key] for key in given.keys() & MODEL_KEYS}),
-        "sweep": {name: listed for name, listed in values.items() if name not in fixed},
+        "sweep": sweep,
         **{key: setting for key, setting in given.items() if key not in MODEL_KEYS},
     }
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ellipsym.numerics.bounds.shapes import normalise
+from ellipsym.numerics.fitting.whitened import squared_norms
 from ellipsym.numerics.kernels import standard_normal
 from ellipsym.numerics.laws.radial import RadialLaw
 from ellipsym.numerics.studies.fitters import PILOT, Draws, Fits, Fitter, MFitter, RankFitter
@@ -42,12 +43,10 @@ class Trial:
         self.stream = zlib.crc32(repr((sorted(point.values.items()), point.samples)).encode())
         self._places = np.flatnonzero(np.ones((dim, dim)) if model.is_complex else np.tri(dim))
         self._entries = point.samples * dim
-        sizes = {("", "location"): self.frame, ("", "shape"): self.shape}
-        sizes |= {(name, "scatter"): limit for name, limit in self.limits.items()}
-        self._units = {key: float(abs(size).max()) for key, size in sizes.items()}
 
     def unit(self, name: str, part: str) -> float:
-        return self._units[name if part == "scatter" else "", part]
+        size = {"location": self.frame, "shape": self.shape}[part] if part != "scatter" else self.limits[name]
+        return float(abs(size).max())
 
     def chunks(self) -> Iterator["Chunk"]:
         count = self.chunk_count
@@ -65,7 +64,7 @@ class Trial:
     def draw(self, rng: np.random.Generator, runs: int) -> Draws:
         """The stochastic representation (19): √Q times a uniform direction."""
         floats = standard_normal(rng, (runs, self.samples, len(self.frame) * (1 + self.is_complex)))
-        lengths = np.einsum("...i,...i", floats, floats)
+        lengths = squared_norms(floats)
         with np.errstate(all="ignore"):
             # A Gaussian vector's length is independent of its direction, so it can serve in Q.
             squared = self.law.draw(rng, lengths.shape, gamma_h=lengths / 2)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from ellipsym.commands import bound_parts as parts
 from ellipsym.commands import options
 from ellipsym.commands.output import console, print_json, write_report
+from ellipsym.derive.settings import fixed_and_swept
 
 if TYPE_CHECKING:
     from ellipsym.derive.bounds.formulas import BoundFormulas
@@ -38,11 +39,9 @@ def bound(
     """
     import ellipsym
 
-    given = options.swept_values(settings)
-    sweep = {name: texts for name, texts in given.items() if len(texts) > 1}
-    values = (
-        options.single_values(settings) if symbolic else {n: v[0] for n, v in given.items() if n not in sweep}
-    )
+    values, sweep = fixed_and_swept(options.swept_values(settings))
+    if symbolic:
+        values = options.single_values(settings)
     model = ellipsym.model(
         generator, dim=dim, complex=complex, support=support, values=values, assume=assume or (), power=power
     )

@@ -7,6 +7,7 @@ from typer import Option
 from ellipsym.commands import options
 from ellipsym.commands.derive import print_derivation
 from ellipsym.commands.output import console, print_json, print_table
+from ellipsym.derive.settings import fixed_and_swept
 
 if TYPE_CHECKING:
     from ellipsym.reports.report import Report
@@ -62,8 +63,7 @@ def report(
     import ellipsym
     from ellipsym.reports.report import ESTIMATORS
 
-    lists = options.swept_values(settings)
-    values = {name: texts[0] for name, texts in lists.items() if len(texts) == 1}
+    values, sweep = fixed_and_swept(options.swept_values(settings))
     model = ellipsym.model(
         generator, dim=dim, complex=complex, support=support, assume=assume or (), power=power
     )
@@ -77,7 +77,7 @@ def report(
         samples=None if samples is None else options.sample_counts(samples),
         scatter=scatter,
         constraint=constraint,
-        sweep={name: texts for name, texts in lists.items() if len(texts) > 1},
+        sweep=sweep,
         runs=None if runs is None else options.count(runs, "runs"),
         seed=seed,
         centre=centre,
